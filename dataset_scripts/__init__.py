@@ -1,0 +1,1 @@
+"""One module per corpus: raw files in, a typed `DatasetDict` out."""

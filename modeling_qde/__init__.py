@@ -1,0 +1,3 @@
+"""Estimate how hard a test item is from its text."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,46 @@
+"""The `qde` command.
+
+Each sub-command is a module with `add_arguments(parser)` and `run(args)`, and its docstring is its help.
+Those modules import their workflow inside `run`, so that help and usage errors never wait for torch.
+"""
+
+import argparse
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from ..errors import InputError
+
+COMMANDS: tuple[str, ...] = ()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="qde", description="Estimate how hard a test item is from its text."
+    )
+    parser.add_argument("--version", action="version", version=f"qde {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = importlib.import_module(f".{name}", __name__)
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one sub-command and return its exit status."""
+    args = build_parser().parse_args(argv)
+    logger = logging.getLogger("modeling_qde")
+    logger.handlers = [logging.StreamHandler()]
+    logger.setLevel(logging.INFO)
+    try:
+        args.run(args)
+    except (InputError, OSError) as error:
+        print(f"qde {args.command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
