@@ -1,0 +1,121 @@
+"""One row's cells as clean text, whatever a file, a spreadsheet or pandas made of them."""
+
+import ast
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from .errors import InputError
+from .markup import plain_text
+
+MAX_CELL_CHARACTERS = 1_000_000
+
+_QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
+_PRINTED_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)*+\]")
+
+
+class ItemError(InputError):
+    """A fault in one column of an item. Callers put the item's place before the message."""
+
+    def __init__(self, column: str, cause: str) -> None:
+        super().__init__(column, cause)
+        self.column = column
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"column {self.column}: {self.cause}"
+
+
+@lru_cache(maxsize=1024)
+def header_key(header: object) -> str:
+    """What the spellings of a header share: `Item ID`, `item-id` and `item_id` are one column."""
+    text = unicodedata.normalize("NFKC", str(header)).replace("\ufeff", "").replace("\u200b", "")
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as its author typed it, and "" for a missing one.
+
+    Spreadsheets turn the word TRUE into a boolean, and pandas turns the id 7 into 7.0.
+    """
+    if isinstance(cell, str):
+        return cell
+    if hasattr(cell, "tolist"):  # NumPy's scalars
+        cell = cell.tolist()
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    text = str(cell)
+    return "" if text in ("None", "nan", "<NA>", "NaT") else text
+
+
+def shorten(text: str) -> str:
+    """A cell quoted for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def clean(cell: Any, column: str, *, markup: bool = False) -> str:
+    """A cell as stripped NFC text; with `markup`, HTML becomes plain text."""
+    if isinstance(cell, list | tuple | set | bytes | Mapping) or getattr(cell, "ndim", 0):
+        raise ItemError(column, f"expected text, found a value of type {type(cell).__name__}")
+    text = cell_text(cell)
+    if len(text) > MAX_CELL_CHARACTERS:
+        raise ItemError(column, f"{len(text):,} characters are over the limit of {MAX_CELL_CHARACTERS:,}")
+    if re.search("[\ud800-\udfff]", text):
+        raise ItemError(column, f"{shorten(text)} holds half of a Unicode character; retype it")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return unicodedata.normalize("NFC", plain_text(text) if markup else text).strip()
+
+
+def as_list(cell: Any) -> list[Any] | None:
+    """The entries of a list, or of one written in a cell by JSON, Python or NumPy; otherwise None."""
+    if hasattr(cell, "tolist"):
+        cell = cell.tolist()
+    if isinstance(cell, list | tuple):
+        return list(cell)
+    if not isinstance(cell, str) or len(cell) > MAX_CELL_CHARACTERS or not cell.lstrip().startswith("["):
+        return None
+    try:
+        return json.loads(cell, parse_float=str, parse_int=str, strict=False)
+    except (ValueError, RecursionError):
+        return _printed_list(cell) if _PRINTED_LIST.fullmatch(cell.strip()) else None
+
+
+def _printed_list(text: str) -> list[str] | None:
+    # Entry by entry, because NumPy prints no commas and Python would join ['a' 'b'] into one string.
+    try:
+        return [ast.literal_eval(entry) for entry in _QUOTED.findall(text)]
+    except (SyntaxError, ValueError):
+        return None
+
+
+class Row:
+    """A mapping whose columns are found under any spelling of their header."""
+
+    def __init__(self, row: Mapping[Any, Any]) -> None:
+        if not hasattr(row, "items"):
+            raise InputError(f"an item is a dict of its columns, not a {type(row).__name__}")
+        self.cells: dict[str, list[Any]] = {}
+        for header, cell in row.items():
+            self.cells.setdefault(header_key(header), []).append(cell)
+
+    def __contains__(self, column: str) -> bool:
+        return header_key(column) in self.cells
+
+    def cell(self, column: str) -> Any:
+        cell, *others = self.cells.get(header_key(column), [None])
+        if others:
+            raise ItemError(column, "it is given twice, in different spellings; keep one")
+        return cell
+
+    def text(self, column: str, *, markup: bool = False) -> str:
+        return clean(self.cell(column), column, markup=markup)
+
+    def require(self, *columns: str) -> None:
+        for column in columns:
+            if column not in self:
+                raise ItemError(column, f"it is missing; the item needs {', '.join(columns)}")

@@ -1,0 +1,105 @@
+"""A table of items, checked row by row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..errors import InputError
+from ..items import ITEM_TYPES, ItemError
+from .reading import read_table
+from .table import Table
+
+# Each label column, and what a higher value in it means.
+LABELS = {"GLMM_score": "easier", "difficulty": "harder"}
+ITEM_COLUMNS = (*(name for kind in ITEM_TYPES.values() for name in (*kind.required, *kind.optional)), *LABELS)
+
+
+@dataclass(frozen=True)
+class Bank:
+    """Items in the order of the table's rows. `label_name` is the table's label column, if it has one."""
+
+    table: Table
+    task: str
+    items: list[Any]  # all VocabularyItem or all QuestionItem
+    label_name: str | None
+
+    @property
+    def higher_is(self) -> str | None:
+        """What a higher label means: "easier" or "harder"."""
+        return LABELS.get(self.label_name or "")
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+def read_items(
+    source: Any, *, labelled: bool = False, columns: Mapping[str, str] | None = None, task: str | None = None
+) -> Bank:
+    """Read vocabulary items or questions from anything that `read_table` takes.
+
+    With `labelled`, every row needs a finite label. With `task`, the items must be of that kind.
+
+    >>> read_items([{"question": "2 + 2?", "difficulty": "-1,5"}], labelled=True).items[0].label
+    -1.5
+    """
+    if isinstance(source, Bank):
+        _find_task(source.table, task or source.task)
+        bank = source
+    else:
+        table = read_table(source, known=ITEM_COLUMNS, columns=columns)
+        task = _find_task(table, task)
+        bank = Bank(table, task, _check_rows(table, task), _find_label(table, columns, labelled))
+    if not labelled or all(item.label is not None for item in bank.items):
+        return bank
+    name = bank.label_name or _find_label(bank.table, columns, labelled)
+    if name is None:
+        hint = " ".join(filter(None, map(bank.table.suggest, LABELS))) or "Add --column difficulty=HEADER."
+        raise InputError(
+            f"{bank.table.name} has no label column: difficulty (higher is harder) "
+            f"or GLMM_score (higher is easier). {hint}"
+        )
+    labels = bank.table.numbers(name).tolist()
+    return replace(bank, items=[replace(i, label=x) for i, x in zip(bank.items, labels, strict=True)])
+
+
+def _find_task(table: Table, wanted: str | None) -> str:
+    if wanted is not None and wanted not in ITEM_TYPES:
+        raise InputError(f"the task is {' or '.join(ITEM_TYPES)}, not {wanted!r}")
+    complete = [task for task, kind in ITEM_TYPES.items() if all(map(table.has, kind.required))]
+    if wanted and complete and wanted not in complete:
+        raise InputError(
+            f"{table.name} holds {complete[0]} items, but {wanted} items are needed here, "
+            f"with the columns {', '.join(ITEM_TYPES[wanted].required)}"
+        )
+    if not wanted and not complete:
+        wanted = "vocabulary" if any(map(table.has, ITEM_TYPES["vocabulary"].required)) else "question"
+    task = wanted or complete[0]
+    table.require(*ITEM_TYPES[task].required)
+    return task
+
+
+def _check_rows(table: Table, task: str) -> list[Any]:
+    kind = ITEM_TYPES[task]
+    names = [name for name in (*kind.required, *kind.optional) if table.has(name)]
+    items = []
+    for i, cells in enumerate(
+        zip(*(table.frame[table.header(name)].tolist() for name in names), strict=True)
+    ):
+        try:
+            items.append(kind.from_row(dict(zip(names, cells, strict=True))))
+        except ItemError as error:
+            raise InputError(f"{table.where(i, error.column)}: {error.cause}") from None
+    return items
+
+
+def _find_label(table: Table, columns: Mapping[str, str] | None, needed: bool) -> str | None:
+    present = [name for name in LABELS if table.has(name)]
+    if len(present) > 1:
+        chosen = {name.casefold() for name in columns or ()}
+        present = [name for name in present if name.casefold() in chosen]
+        if len(present) != 1 and needed:
+            raise InputError(
+                f"{table.name} has both GLMM_score and difficulty, which run in opposite directions; "
+                "choose one, as in --column difficulty=difficulty"
+            )
+    return present[0] if len(present) == 1 else None

@@ -1,0 +1,39 @@
+"""Where a sheet's header is, and what its columns are called."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ..cells import cell_text, header_key
+
+HEADER_SEARCH_ROWS = 100
+MAX_COLUMNS = 100_000
+
+
+def find_header(rows: Sequence[Sequence[Any]], known: Collection[str]) -> tuple[int, tuple[int, int]]:
+    """The header's position among a sheet's first rows, and a score by which readings can be compared.
+
+    It is the first row with the most known names. Where no row has two, it is the first row that is about as
+    full as the fullest, which passes over titles and notes.
+    """
+    keys = {header_key(name) for name in known}
+    cells = [[text for cell in row if (text := cell_text(cell).strip())] for row in rows]
+    if not any(cells):
+        return 0, (0, 0)
+    matches = [len(keys & {header_key(text) for text in row if len(text) < 200}) for row in cells]
+    place = matches.index(max(matches))
+    if matches[place] < 2:
+        usual = sorted(len(row) for row in cells if row)[sum(map(bool, cells)) // 2]
+        full = next(i for i, row in enumerate(cells) if len(row) >= min(usual, max(2, 0.6 * usual)))
+        place = min(place, full) if matches[place] and len(cells[place]) >= min(usual, 2) else full
+    return place, (matches[place], len(cells[place]))
+
+
+def name_columns(headers: Sequence[Any], width: int) -> list[str]:
+    """Headers as typed. One that is blank is named after its position, as `column_3`."""
+    texts = [*map(cell_text, headers), *[""] * width][:width]
+    return [text if text.strip() else f"column_{place}" for place, text in enumerate(texts, 1)]
+
+
+def repeated(headers: Sequence[str]) -> list[str]:
+    return [header for header, count in Counter(headers).items() if count > 1]

@@ -1,0 +1,154 @@
+"""A user's table: its cells as typed, and its columns by the names that the package knows."""
+
+import difflib
+import re
+from collections.abc import Callable, Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ..cells import cell_text, header_key, shorten
+from ..errors import InputError
+from .values import BadValue, refuse, to_flags, to_numbers, to_times
+
+# What banks and logs often call a column. These are only ever suggested, never assumed.
+_OTHER_NAMES = {
+    "question": ("stem", "prompt", "body", "text", "item_text"),
+    "en_target_word": ("word", "target", "target_word", "english"),
+    "l1": ("language", "lang"),
+    "difficulty": ("b", "measure", "logit", "label"),
+    "item_id": ("id", "item", "question_id", "problem_id"),
+    "user_id": ("user", "student", "student_id", "person", "person_id", "candidate"),
+    "correct": ("score", "response", "is_correct"),
+}
+
+
+class Table:
+    """Rows under their original headers. Every method takes a column's canonical name or its header.
+
+    `frame` arrives indexed by the row numbers that the user sees; they are kept for messages.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        *,
+        known: Collection[str] = (),
+        columns: Mapping[str, str] | None = None,
+        unit: str = "row",
+    ) -> None:
+        self.name = name
+        self.frame = frame.reset_index(drop=True)
+        self._row_numbers = frame.index
+        self._unit = unit
+        self._known = {header_key(name) for name in known}
+        self._headers: dict[str, list[str]] = {}
+        for header in frame.columns:
+            self._headers.setdefault(header_key(header), []).append(header)
+        self._mapped: dict[str, str] = {}
+        for canonical, header in (columns or {}).items():
+            found = [header] if header in frame.columns else self._headers.get(header_key(header))
+            if not found:
+                close = difflib.get_close_matches(header, list(frame.columns), n=1)
+                hint = f"Did you mean {close[0]!r}?" if close else self._listing()
+                raise InputError(f"{name} has no column {header!r} to read {canonical} from. {hint}")
+            self._mapped[header_key(canonical)] = found[0]
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def header(self, name: str) -> str | None:
+        """The header of the column that `name` is read from, if there is one."""
+        key = header_key(name)
+        if key in self._mapped:
+            return self._mapped[key]
+        found = self._headers.get(key, [])
+        if key in self._known:
+            # With --column key=Correct, the column Correct is the key and nothing else.
+            found = [header for header in found if header not in self._mapped.values()]
+        elif name in found:
+            return name
+        if len(found) > 1:
+            raise InputError(f"{self.name}: the columns {found[0]!r} and {found[1]!r} both mean {name}")
+        return found[0] if found else None
+
+    def has(self, name: str) -> bool:
+        return self.header(name) is not None
+
+    def require(self, *names: str) -> None:
+        """Raise an error that names each missing column, and the header that may have been meant."""
+        if missing := [name for name in names if not self.has(name)]:
+            hints = " ".join(filter(None, map(self.suggest, missing))) or (
+                f"{self._listing()} If one of them is {missing[0]}, add --column {missing[0]}=HEADER."
+            )
+            raise InputError(f"{self.name} has no column {', '.join(missing)}. {hints}")
+
+    def suggest(self, name: str) -> str:
+        """A sentence about the unused header that is most like `name`, or ""."""
+        key = header_key(name)
+        spare = {
+            other: headers[0]
+            for other, headers in self._headers.items()
+            if other not in self._known and headers[0] not in self._mapped.values()
+        }
+        close = difflib.get_close_matches(key, spare, n=1, cutoff=0.75)
+        close += [other for other in _OTHER_NAMES.get(key, ()) if other in spare]
+        if not close:
+            return ""
+        header = spare[close[0]]
+        option = f"{name}={header}" if re.fullmatch(r"[\w.-]+", header) else f'"{name}={header}"'
+        return f"If {header!r} is {name}, add --column {option}."
+
+    def where(self, i: int, column: str | None = None) -> str:
+        """The place of the row at position `i` as the user sees it: "items.csv, row 7, column L1"."""
+        place = f"{self.name}, {self._unit} {self._row_numbers[i]}"
+        return place if column is None else f"{place}, column {(self.header(column) or column).strip()}"
+
+    def texts(self, name: str) -> pd.Series:
+        """The column as stripped NFC text in an Arrow-backed series, with "" for a blank."""
+        self.require(name)
+        texts = as_texts(self.frame[self.header(name)]).str.strip()
+        return texts if texts.str.isascii().all() else texts.str.normalize("NFC")
+
+    def numbers(self, name: str, *, allow_blank: bool = False) -> np.ndarray:
+        """The column as finite floats, with a decimal point or comma. An allowed blank is NaN."""
+        return self._convert(name, to_numbers, allow_blank)
+
+    def flags(self, name: str, *, allow_blank: bool = False) -> np.ndarray:
+        """Scores as floats from 0 to 1: 0/1, TRUE/FALSE or partial credit. An allowed blank is NaN."""
+        return self._convert(name, to_flags, allow_blank)
+
+    def times(self, name: str, *, allow_blank: bool = False) -> np.ndarray:
+        """The column as `datetime64[us]`, in UTC where a zone is given. An allowed blank is NaT."""
+        return self._convert(name, to_times, allow_blank)
+
+    def _convert(self, name: str, parse: Callable[[pd.Series], np.ndarray], allow_blank: bool) -> np.ndarray:
+        texts = self.texts(name)
+        try:
+            values = parse(texts)
+            if not allow_blank:
+                refuse(pd.isna(values), "stands for a missing value, but one is needed")
+        except BadValue as error:
+            text = texts.iloc[error.position]
+            cause = f"{shorten(text)} {error}" if text else "it is empty"
+            raise InputError(f"{self.where(error.position, name)}: {cause}") from None
+        return values
+
+    def _listing(self) -> str:
+        headers = [shorten(header) for header in self.frame.columns[:20]]
+        return f"Its columns are {', '.join(headers)}{', ...' if self.frame.shape[1] > 20 else ''}."
+
+
+def as_texts(column: pd.Series) -> pd.Series:
+    """`cell_text` of every cell, without a Python object a row where the column has one type."""
+    if column.dtype == object:
+        return pd.Series([cell_text(cell) for cell in column], index=column.index, dtype="str")
+    if column.dtype.kind in "iuM" or isinstance(column.dtype, pd.StringDtype) or column.dtype.kind == "U":
+        return column.astype("str").fillna("")
+    try:
+        codes, distinct = pd.factorize(column)
+    except NotImplementedError:  # Arrow's lists and structs
+        return as_texts(column.astype(object))
+    texts = pd.array([*map(cell_text, distinct), ""], dtype="str")
+    return pd.Series(texts.take(codes), index=column.index)

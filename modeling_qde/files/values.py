@@ -1,0 +1,122 @@
+"""Columns of text as numbers, scores and times, a whole column at once. Blanks become NaN or NaT."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
+
+_NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
+# Excel writes its booleans in the language of the installation.
+_RIGHT = ("true", "t", "yes", "y", "correct", "right", "wahr", "verdadero", "verdadeiro", "vrai")
+_WRONG = ("false", "f", "no", "n", "incorrect", "wrong", "falsch", "falso", "faux")
+_DAY_AND_MONTH = r"^(?P<first>\d{1,2})[/.-](?P<second>\d{1,2})[/.-](?P<year>\d{4}|\d{2})\b"
+
+
+class BadValue(Exception):
+    """The first unreadable value of a column: its position, and what to say after quoting it."""
+
+    def __init__(self, faulty: pd.Series | np.ndarray, cause: str) -> None:
+        super().__init__(cause)
+        self.position = int(np.argmax(np.asarray(faulty)))
+
+
+def refuse(faulty: pd.Series | np.ndarray, cause: str) -> None:
+    if faulty.any():
+        raise BadValue(faulty, cause)
+
+
+def to_numbers(texts: pd.Series, cause: str = "is not a number") -> np.ndarray:
+    texts = texts.str.replace("−", "-")
+    numeric = texts.str.fullmatch(_NUMBER)
+    refuse(~numeric & ~texts.str.lower().isin(_MISSING), cause)
+    if texts[numeric].str.contains(".", regex=False).any():
+        refuse(
+            texts.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}"),
+            "is ambiguous, as other rows have a decimal point; use one decimal mark and no thousands mark",
+        )
+    numbers = pc.cast(pa.array(texts.where(numeric).str.replace(",", ".")), pa.float64())
+    values = np.array(numbers, dtype=float)
+    refuse(np.isinf(values), "is too large")
+    return values
+
+
+def to_flags(texts: pd.Series) -> np.ndarray:
+    codes, spellings = pd.factorize(texts)
+    words = pd.Series(spellings).str.lower()
+    words = words.mask(words.isin(_RIGHT), "1").mask(words.isin(_WRONG), "0")
+    cause = "is not a score; use 1 or TRUE for right, 0 or FALSE for wrong, or partial credit between them"
+    try:
+        scores = to_numbers(words, cause)
+        refuse((scores < 0) | (scores > 1), cause)
+    except BadValue as error:
+        raise BadValue(codes == error.position, str(error)) from None
+    return scores[codes]
+
+
+def to_times(texts: pd.Series) -> np.ndarray:
+    blank = texts.str.lower().isin(_MISSING)
+    if (blank | texts.str.fullmatch(_NUMBER)).all():
+        return _from_numbers(to_numbers(texts))
+    texts = texts.mask(blank)
+    try:
+        return np.array(pc.cast(pa.array(texts), pa.timestamp("us")), dtype="datetime64[us]")
+    except pa.ArrowInvalid:  # not plain ISO 8601, which Arrow reads many times faster than pandas
+        codes, spellings = pd.factorize(texts)
+    try:
+        times = _from_spellings(pd.Series(spellings))
+    except BadValue as error:
+        raise BadValue(codes == error.position, str(error)) from None
+    return np.append(times, np.datetime64("NaT", "us"))[codes]
+
+
+def _from_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Unix time in the unit that its size implies. Any other count, such as Excel's days, keeps its order."""
+    size = np.nanmax(np.abs(numbers), initial=0)
+    unit = next((unit for unit in (1e6, 1e3, 1.0, 1e-3) if size * unit < 1e17), None)
+    if unit is None:
+        raise BadValue(np.abs(numbers) == size, "is too large for a time")
+    return np.round(numbers * unit).astype("datetime64[us]")
+
+
+def _from_spellings(texts: pd.Series) -> np.ndarray:
+    texts = _year_first(texts.str.replace(r"[年月]", "-", regex=True).str.replace("日", " "))
+    texts = texts.str.replace("[\u00a0\u202f]", " ", regex=True).str.strip()
+    # dateutil would complete "May" or "10:30" with today's date.
+    cause = "is not a date and time; write it as 2024-01-31 14:30:00"
+    refuse(~texts.str.contains(r"\d{4}|\d[ -][A-Za-z]{3,9}[ -]\d\d"), cause)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        usual = guess_datetime_format(texts.iloc[0]) or "ISO8601"
+    times = np.full(len(texts), np.datetime64("NaT", "us"))
+    for spelling in ("ISO8601", usual, "mixed"):  # from the fastest to the most tolerant
+        left = np.isnat(times)
+        parsed = pd.to_datetime(texts[left], format=spelling, utc=True, errors="coerce")
+        times[left] = parsed.dt.tz_localize(None).to_numpy("datetime64[us]")
+    refuse(np.isnat(times), cause)
+    return times
+
+
+def _year_first(texts: pd.Series) -> pd.Series:
+    """Rewrite 31/01/2024 and 1/31/24 as 2024-1-31, taking the order from the column as a whole."""
+    parts = pc.extract_regex(pa.array(texts), _DAY_AND_MONTH)
+    first, second = (
+        np.array(pc.cast(pc.struct_field(parts, name), pa.float64())) for name in ("first", "second")
+    )
+    if np.isnan(first).all():
+        return texts
+    dotted = texts.str.match(r"\d{1,2}\.\d{1,2}\.").any()  # nobody writes the month first with dots
+    day_first, month_first = (first > 12).any() or dotted, (second > 12).any()
+    advice = "write the dates year first, as in 2024-01-31"
+    if day_first and month_first:
+        raise BadValue(second > 12, f"has the month first, but other rows have the day first; {advice}")
+    if not day_first and not month_first:
+        refuse(np.abs(first - second) > 0, f"is ambiguous: the day or the month could be first; {advice}")
+    pattern = re.sub(r"\?P<\w+>", "", _DAY_AND_MONTH)
+    texts = texts.str.replace(pattern, r"\3-\2-\1" if day_first else r"\3-\1-\2", regex=True)
+    short_year = ~np.isnan(first) & ~texts.str.match(r"\d{4}")
+    return texts.mask(short_year, "20" + texts)

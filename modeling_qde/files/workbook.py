@@ -1,0 +1,121 @@
+"""Excel workbooks, read and written."""
+
+import logging
+import warnings
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
+
+import pandas as pd
+
+from ..errors import InputError
+from .layout import HEADER_SEARCH_ROWS, find_header, name_columns
+
+logger = logging.getLogger(__name__)
+
+MAX_UNPACKED_BYTES = 500_000_000
+MAX_CELLS = 20_000_000
+# Excel's own limits.
+MAX_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+
+
+def read_workbook(path: Path, known: Collection[str]) -> pd.DataFrame:
+    """The visible sheet whose header has the most known names."""
+    import openpyxl
+
+    try:
+        with ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+        if size > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} unpacks to {size // 10**6:,} MB, over the limit of {MAX_UNPACKED_BYTES // 10**6} MB "
+                "for a workbook; save the sheet as CSV"
+            )
+        with path.open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which hold no cells
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            rows = list(_rows(path, _choose_sheet(path, book, known)))
+    except InputError:
+        raise
+    except (BadZipFile, KeyError, ParseError, ValueError, OSError) as error:
+        raise InputError(
+            f"{path} is not a readable .xlsx workbook ({error}); save it again, without a password"
+        ) from None
+    if not any(rows):
+        return pd.DataFrame()
+    place, _ = find_header(rows[:HEADER_SEARCH_ROWS], known)
+    width = max(map(len, rows[place:]))
+    _check_size(path, width * (len(rows) - place))
+    return pd.DataFrame(
+        [row + [None] * (width - len(row)) for row in rows[place + 1 :]],
+        columns=name_columns(rows[place], width),
+        index=range(place + 2, len(rows) + 1),
+        dtype=object,
+    )
+
+
+def _choose_sheet(path: Path, book: Any, known: Collection[str]) -> Any:
+    scores = {}
+    for sheet in book.worksheets:
+        head = list(islice(_rows(path, sheet), HEADER_SEARCH_ROWS))
+        if sheet.sheet_state == "visible" and any(head):
+            scores[sheet.title] = find_header(head, known)[1][0]
+    best = [title for title, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{path}: the sheets {best[0]!r} and {best[1]!r} could each be the table; "
+            "put all rows on one sheet, or hide the sheets that are not to be read"
+        )
+    if len(scores) > 1:
+        logger.info("Reading the sheet %r of %s", best[0], path)
+    return book[best[0]] if best else book.worksheets[0]
+
+
+def _rows(path: Path, sheet: Any) -> Iterator[list[Any]]:
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # the recorded size is often wrong, and would cut rows off
+    cells = 0
+    for row in sheet.iter_rows():
+        cells += len(row) + 1
+        _check_size(path, cells)
+        values = [unescape(cell.value) if isinstance(cell.value, str) else _shown(cell) for cell in row]
+        while values and values[-1] is None:
+            values.pop()
+        yield values
+
+
+def _shown(cell: Any) -> Any:
+    """The number 7 under the format 000 is the id 007."""
+    if type(cell.value) is int and len(cell.number_format) > 1 and not cell.number_format.strip("0"):
+        return str(cell.value).zfill(len(cell.number_format))
+    return cell.value
+
+
+def _check_size(path: Path, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{path} is over the limit of {MAX_CELLS:,} cells in a sheet; save it as CSV")
+
+
+def write_workbook(rows: Iterator[list[Any]], path: Path) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    sheet.freeze_panes = "A2"
+
+    def as_cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
+        cell.data_type = "s"  # never a formula or an error code
+        cell.quotePrefix = value.startswith(("=", "+", "-", "@"))  # nor after the user edits it
+        return cell
+
+    for row in rows:
+        sheet.append([as_cell(value) for value in row])
+    book.save(path)

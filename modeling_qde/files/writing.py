@@ -1,0 +1,139 @@
+"""Result tables, in the formats that are read."""
+
+import datetime
+import json
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from ..cells import cell_text, header_key
+from ..errors import InputError
+from . import workbook
+from .atomic import atomic_file, check_writable
+from .reading import file_format
+from .table import Table
+
+
+def check_output(
+    path: str | os.PathLike[str], *, inputs: Iterable[Any] = (), overwrite: bool = False
+) -> None:
+    """Refuse, before any long work, a table that could not be written or that would replace an input."""
+    target = Path(path).expanduser()
+    file_format(target)
+    if target.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write")
+    check_writable(target.resolve())
+    sources = [Path(source).expanduser() for source in inputs if isinstance(source, str | os.PathLike)]
+    if not overwrite and target.exists() and any(s.exists() and target.samefile(s) for s in sources):
+        raise InputError(f"{path} is also an input; name another output, or add --overwrite to replace it")
+
+
+def refuse_clash(table: Table, names: Iterable[str]) -> None:
+    """Refuse an input that already has a column that is about to be added."""
+    if clashes := _clashes(table, names):
+        raise InputError(
+            f"{table.name} already has the column {', '.join(clashes)}; "
+            "rename or remove it, or add --overwrite to replace it"
+        )
+
+
+def with_columns(table: Table, new: Mapping[str, Any], overwrite: bool = False) -> pd.DataFrame:
+    """The input's rows and columns, in order, followed by `new`."""
+    if not overwrite:
+        refuse_clash(table, new)
+    added = {name: list(values) for name, values in new.items()}
+    return table.frame.drop(columns=_clashes(table, new)).assign(**added)
+
+
+def _clashes(table: Table, names: Iterable[str]) -> list[str]:
+    keys = set(map(header_key, names))
+    return [header for header in table.frame.columns if header_key(header) in keys]
+
+
+def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write `frame` in the format that the extension names. An earlier file is replaced once this one is whole."""
+    kind = file_format(Path(path))
+    if kind == "xlsx":
+        _check_fits_excel(frame, path)
+    with atomic_file(path) as temporary:
+        if kind == "parquet":
+            columns = {str(name): _arrow_column(column) for name, column in frame.items()}
+            pyarrow.parquet.write_table(pa.table(columns), temporary)
+        elif kind == "xlsx":
+            workbook.write_workbook(_sheet_rows(frame), temporary)
+        elif kind == "jsonl":
+            with temporary.open("w", encoding="utf-8", newline="\n") as file:
+                for row in frame.itertuples(index=False, name=None):
+                    file.write(_json(dict(zip(frame.columns, row, strict=True))) + "\n")
+        else:
+            flat = (
+                frame.apply(lambda c: c.map(_flat_text) if c.dtype == object else c) if len(frame) else frame
+            )
+            flat.to_csv(temporary, sep="\t" if kind == "tsv" else ",", index=False, lineterminator="\r\n")
+
+
+def _plain(value: Any) -> Any:
+    """A cell in Python's own types, with None for a missing one."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, Mapping):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, float) and math.isinf(value):
+        return str(value)  # neither JSON nor Excel has the number
+    return None if pd.isna(value) else value
+
+
+def _json(value: Any) -> str:
+    return json.dumps(_plain(value), ensure_ascii=False, default=str)
+
+
+def _flat_text(value: Any) -> str:
+    value = _plain(value)
+    return _json(value) if isinstance(value, list | dict) else cell_text(value)
+
+
+def _arrow_column(column: pd.Series) -> pa.Array:
+    if column.dtype != object:
+        return pa.array(column)
+    cells = [_plain(cell) for cell in column]
+    kinds = {type(cell) for cell in cells if cell is not None}
+    try:
+        if len(kinds) <= 1 or kinds == {int, float}:
+            return pa.array(cells)
+    except (pa.ArrowException, OverflowError):
+        pass
+    # A Parquet column has one type, and a sheet's column may mix words, numbers and booleans.
+    return pa.array([None if cell is None else _flat_text(cell) for cell in cells], pa.string())
+
+
+def _sheet_rows(frame: pd.DataFrame) -> Iterator[list[Any]]:
+    yield [str(header) for header in frame.columns]
+    for row in frame.itertuples(index=False, name=None):
+        yield [_sheet_cell(_plain(value)) for value in row]
+
+
+def _sheet_cell(value: Any) -> Any:
+    if isinstance(value, int) and abs(value) >= 10**15:  # Excel keeps 15 digits, which would spoil an id
+        return str(value)
+    native = isinstance(value, int | float | datetime.date | datetime.time | datetime.timedelta)
+    return value if native and not getattr(value, "tzinfo", None) else _flat_text(value) or None
+
+
+def _check_fits_excel(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    advice = "more than Excel holds; write .csv, .jsonl or .parquet instead"
+    if len(frame) >= workbook.MAX_ROWS or frame.shape[1] > workbook.MAX_SHEET_COLUMNS:
+        raise InputError(f"{path}: {len(frame):,} rows of {frame.shape[1]:,} columns are {advice}")
+    for number, row in enumerate(_sheet_rows(frame), 1):
+        for header, cell in zip(frame.columns, row, strict=True):
+            if isinstance(cell, str) and len(cell) > workbook.MAX_CELL_CHARACTERS:
+                raise InputError(
+                    f"{path}, row {number}, column {header}: {len(cell):,} characters are {advice}"
+                )
