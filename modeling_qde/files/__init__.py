@@ -2,6 +2,7 @@
 
 from .atomic import atomic_file, atomic_folder, check_folder
 from .bank import Bank, read_items
+from .delimited import read_text
 from .reading import read_table
 from .splits import folds_by_item, item_groups, split_by_item
 from .table import Table
@@ -18,6 +19,7 @@ __all__ = [
     "item_groups",
     "read_items",
     "read_table",
+    "read_text",
     "refuse_clash",
     "split_by_item",
     "with_columns",

@@ -59,7 +59,7 @@ def check_folder(path: str | os.PathLike[str], overwrite: bool = False) -> None:
         return
     if not _is_ours(folder):
         raise InputError(
-            f"{path} is not empty and is not just a saved model, adapter or dataset, so it is never replaced; "
+            f"{path} is not empty and is no saved model, adapter or dataset, so it is never replaced; "
             "name a new folder"
         )
     if not overwrite:

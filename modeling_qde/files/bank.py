@@ -1,17 +1,19 @@
 """A table of items, checked row by row."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rapidfuzz.distance import OSA
+
 from ..errors import InputError
 from ..items import ITEM_TYPES, ItemError
+from .names import ITEM_COLUMNS, LABELS
 from .reading import read_table
 from .table import Table
 
-# Each label column, and what a higher value in it means.
-LABELS = {"GLMM_score": "easier", "difficulty": "harder"}
-ITEM_COLUMNS = (*(name for kind in ITEM_TYPES.values() for name in (*kind.required, *kind.optional)), *LABELS)
+_LIKE_CHOICES = re.compile(r"options|alternatives|(choice|option|alternative|distractor)_?[a-e1-5]")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ def read_items(
     else:
         table = read_table(source, known=ITEM_COLUMNS, columns=columns)
         task = _find_task(table, task)
+        if task == "question":
+            _refuse_near_misses(table)
         bank = Bank(table, task, _check_rows(table, task), _find_label(table, columns, labelled))
     if not labelled or all(item.label is not None for item in bank.items):
         return bank
@@ -76,6 +80,24 @@ def _find_task(table: Table, wanted: str | None) -> str:
     task = wanted or complete[0]
     table.require(*ITEM_TYPES[task].required)
     return task
+
+
+def _refuse_near_misses(table: Table) -> None:
+    """An optional column under a wrong name would be passed over, and the estimates made without it."""
+    spare = table.spare_headers()
+    lacks_choices = not table.has("choices") and not table.has("choice_a")
+    for key, header in spare.items():
+        for name in ("context", "group", *["choices"] * lacks_choices):
+            if OSA.distance(key, name, score_cutoff=1) <= 1 and not table.has(name):
+                raise InputError(
+                    f"{table.name} has a column {header!r} but no {name}. {table.suggest(name)} If not, rename it."
+                )
+        if lacks_choices and _LIKE_CHOICES.fullmatch(key):
+            name = "choices" if key.endswith("s") else "choice_a"
+            raise InputError(
+                f"{table.name}: the column {header!r} seems to hold choices, which are read from choices or from "
+                f'choice_a, choice_b, ... Rename such columns, or map each, as in --column "{name}={header}".'
+            )
 
 
 def _check_rows(table: Table, task: str) -> list[Any]:

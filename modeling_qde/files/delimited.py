@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -9,7 +10,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -18,15 +19,23 @@ import pyarrow.csv
 from ..errors import InputError
 from .layout import HEADER_SEARCH_ROWS, MAX_COLUMNS, find_header, name_columns
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+logger = logging.getLogger(__name__)
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 _BLOCK_BYTES = 16 << 20
 
 
 def read_text(path: Path) -> str:
-    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise InputError(f"{path} is not text in a known encoding; save it as UTF-8")
-    return str(match)
+    """A file in UTF-8, UTF-16, or Excel's Western or Chinese encoding."""
+    data = path.read_bytes()
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or ""
+    try:
+        text = data.decode(encoding)
+    except (LookupError, UnicodeDecodeError):
+        raise InputError(f"{path} is not text in a known encoding; save it as UTF-8") from None
+    if not encoding.lower().startswith("utf") and not text.isascii():
+        logger.info("Reading %s as %s", path, encoding)
+    return text
 
 
 def read_delimited(path: Path, known: Collection[str]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from statistics import median_high
 from typing import Any
 
 from ..cells import cell_text, header_key
@@ -13,19 +14,22 @@ MAX_COLUMNS = 100_000
 def find_header(rows: Sequence[Sequence[Any]], known: Collection[str]) -> tuple[int, tuple[int, int]]:
     """The header's position among a sheet's first rows, and a score by which readings can be compared.
 
-    It is the first row with the most known names. Where no row has two, it is the first row that is about as
-    full as the fullest, which passes over titles and notes.
+    It is the first row with two or more known names, and over half as many as any row has. Failing that, it
+    is the first row that is about as full as those below it, which passes over titles and notes.
     """
     keys = {header_key(name) for name in known}
     cells = [[text for cell in row if (text := cell_text(cell).strip())] for row in rows]
     if not any(cells):
         return 0, (0, 0)
     matches = [len(keys & {header_key(text) for text in row if len(text) < 200}) for row in cells]
-    place = matches.index(max(matches))
-    if matches[place] < 2:
-        usual = sorted(len(row) for row in cells if row)[sum(map(bool, cells)) // 2]
-        full = next(i for i, row in enumerate(cells) if len(row) >= min(usual, max(2, 0.6 * usual)))
-        place = min(place, full) if matches[place] and len(cells[place]) >= min(usual, 2) else full
+    most = max(matches)
+    if most >= 2:
+        place = next(i for i, count in enumerate(matches) if count > most / 2)
+    else:
+        usual = median_high(len(row) for row in cells if row)
+        enough = min(usual, max(2, 0.6 * usual))
+        full = [i for i, row in enumerate(cells) if len(row) >= enough]
+        place = matches.index(1) if most and usual == 1 else full[0]
     return place, (matches[place], len(cells[place]))
 
 

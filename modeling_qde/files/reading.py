@@ -16,8 +16,9 @@ from ..cells import header_key
 from ..errors import InputError
 from .delimited import read_delimited, read_text
 from .layout import repeated
+from .names import ALL_COLUMNS
 from .table import Table, as_texts
-from .workbook import read_workbook
+from .workbook import MAX_CELLS, read_workbook
 
 FORMATS = {
     **dict.fromkeys((".csv", ".txt"), "csv"),
@@ -44,28 +45,32 @@ def read_table(
     """
     if isinstance(source, Table):
         return source
+    columns = _own_mapping(columns or {}, known)
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         name, unit = str(path), "line" if FORMATS.get(path.suffix.lower()) == "jsonl" else "row"
-        frame = _read_file(path, [*known, *(columns or {}).values()])
+        frame = _read_file(path, [*known, *columns.values()])
     else:
         name, unit = "the input", "row"
         frame = _from_python(source)
     if twice := repeated(list(frame.columns)):
         raise InputError(f"{name} has two columns called {twice[0]!r}; rename or remove one")
-    frame = _without_blanks(frame, rows=name != "the input")
+    if isinstance(source, str | os.PathLike):  # from Python, every row given gets a result or an error
+        frame = _data_only(frame)
     if frame.empty:
         raise InputError(f"{name} has no rows")
     return Table(name, frame, known=known, columns=columns, unit=unit)
 
 
-def check_mapping(columns: Mapping[str, str] | None, known: Collection[str]) -> None:
-    """Refuse a `--column` for a name that nothing reads, which would otherwise be ignored."""
-    for name, header in (columns or {}).items():
-        if header_key(name) not in map(header_key, known):
+def _own_mapping(columns: Mapping[str, str], known: Collection[str]) -> dict[str, str]:
+    """The part of a command's `--column` options that is about this table. A name that nothing reads is refused."""
+    own = {header_key(name) for name in known}
+    for name, header in columns.items():
+        if known and header_key(name) not in own | {header_key(other) for other in ALL_COLUMNS}:
             close = difflib.get_close_matches(name, known, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "The form is --column NAME=HEADER."
-            raise InputError(f"--column {name}={header}: no column is known as {name!r}. {hint}")
+            hint = f"Did you mean {close[0]}?" if close else "Put qde's name first and your header second."
+            raise InputError(f"--column {name}={header}: qde reads no column called {name!r}. {hint}")
+    return {name: header for name, header in columns.items() if not known or header_key(name) in own}
 
 
 def _read_file(path: Path, known: Collection[str]) -> pd.DataFrame:
@@ -133,6 +138,11 @@ def _from_python(source: Any) -> pd.DataFrame:
 
 def _from_rows(rows: Mapping[int, Mapping[Any, Any]]) -> pd.DataFrame:
     headers = dict.fromkeys(header for row in rows.values() for header in row)
+    if len(headers) > 1000 and len(headers) * len(rows) > MAX_CELLS:
+        raise InputError(
+            f"{len(rows):,} rows with {len(headers):,} different keys are over the limit of {MAX_CELLS:,} cells; "
+            "give an answer log in long form"
+        )
     cells = {str(h): pd.Series([row.get(h) for row in rows.values()], dtype=object) for h in headers}
     return pd.DataFrame(cells).set_axis(list(rows)) if cells else pd.DataFrame()
 
@@ -142,18 +152,24 @@ def _from_arrow(table: pa.Table) -> pd.DataFrame:
     return frame.set_axis(range(1, len(frame) + 1))
 
 
-def _without_blanks(frame: pd.DataFrame, *, rows: bool) -> pd.DataFrame:
-    """Drop columns with neither header nor cells and, from files, rows with no cell."""
+def _data_only(frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop columns with neither header nor cells, empty rows, and the header where joined files repeat it."""
     unnamed = [name for place, name in enumerate(frame.columns, 1) if name == f"column_{place}"]
-    frame = frame.drop(columns=[name for name in unnamed if _blank(frame[name]).all()])
-    blank = np.arange(len(frame) if rows else 0)
-    for header in frame.columns:
-        if not len(blank):
-            return frame
-        column = frame[header]
-        blank = blank[_blank(column if len(blank) == len(frame) else column.iloc[blank])]
-    return frame.drop(index=frame.index[blank]) if len(blank) else frame
+    frame = frame.drop(columns=[name for name in unnamed if _holds(frame[name], "").all()])
+    spare = _rows_equal_to(frame, [""] * frame.shape[1])
+    if frame.shape[1] > 1 and any(map(str.isalpha, "".join(frame.columns))):
+        spare = np.append(spare, _rows_equal_to(frame, list(frame.columns)))
+    return frame.drop(index=frame.index[spare]) if len(spare) else frame
 
 
-def _blank(column: pd.Series) -> np.ndarray:
-    return (as_texts(column).str.strip() == "").to_numpy()
+def _rows_equal_to(frame: pd.DataFrame, texts: list[str]) -> np.ndarray:
+    rows = np.arange(len(frame))
+    for header, text in zip(frame.columns, texts, strict=True):
+        if len(rows):
+            column = frame[header]
+            rows = rows[_holds(column if len(rows) == len(frame) else column.iloc[rows], text)]
+    return rows
+
+
+def _holds(column: pd.Series, text: str) -> np.ndarray:
+    return (as_texts(column).str.strip(" \t\r\n\xa0\u3000\ufeff") == text.strip()).to_numpy()

@@ -20,7 +20,7 @@ def item_groups(items: Sequence[Item]) -> np.ndarray:
 
 
 def split_by_item(items: Sequence[Item], fraction: float, seed: int) -> tuple[list[int], list[int]]:
-    """The positions of the kept rows, and of the held-out ones: `fraction` of the groups, and at least one."""
+    """Positions of the kept rows and of the held-out ones: `fraction` of the groups, and at least one."""
     if not 0 < fraction < 1:
         raise InputError(f"the held-out fraction must be between 0 and 1, not {fraction}")
     ranks, count = _shuffled_groups(items, seed, needed=2)

@@ -9,18 +9,8 @@ import pandas as pd
 
 from ..cells import cell_text, header_key, shorten
 from ..errors import InputError
+from .names import OTHER_NAMES
 from .values import BadValue, refuse, to_flags, to_numbers, to_times
-
-# What banks and logs often call a column. These are only ever suggested, never assumed.
-_OTHER_NAMES = {
-    "question": ("stem", "prompt", "body", "text", "item_text"),
-    "en_target_word": ("word", "target", "target_word", "english"),
-    "l1": ("language", "lang"),
-    "difficulty": ("b", "measure", "logit", "label"),
-    "item_id": ("id", "item", "question_id", "problem_id"),
-    "user_id": ("user", "student", "student_id", "person", "person_id", "candidate"),
-    "correct": ("score", "response", "is_correct"),
-}
 
 
 class Table:
@@ -84,16 +74,20 @@ class Table:
             )
             raise InputError(f"{self.name} has no column {', '.join(missing)}. {hints}")
 
+    def spare_headers(self) -> dict[str, str]:
+        """The headers that are not read under any known name, by their `header_key`."""
+        return {
+            key: headers[0]
+            for key, headers in self._headers.items()
+            if key not in self._known and headers[0] not in self._mapped.values()
+        }
+
     def suggest(self, name: str) -> str:
         """A sentence about the unused header that is most like `name`, or ""."""
         key = header_key(name)
-        spare = {
-            other: headers[0]
-            for other, headers in self._headers.items()
-            if other not in self._known and headers[0] not in self._mapped.values()
-        }
+        spare = self.spare_headers()
         close = difflib.get_close_matches(key, spare, n=1, cutoff=0.75)
-        close += [other for other in _OTHER_NAMES.get(key, ()) if other in spare]
+        close += [other for other in OTHER_NAMES.get(key, ()) if other in spare]
         if not close:
             return ""
         header = spare[close[0]]

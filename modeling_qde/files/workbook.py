@@ -37,7 +37,11 @@ def read_workbook(path: Path, known: Collection[str]) -> pd.DataFrame:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which hold no cells
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            rows = list(_rows(path, _choose_sheet(path, book, known)))
+            sheet = _choose_sheet(path, book, known)
+            uncomputed: list[tuple[int, int]] = []
+            rows = list(_rows(path, sheet, uncomputed))
+            if uncomputed:
+                _restore_formulas(path, rows, uncomputed, openpyxl.load_workbook(file, True)[sheet.title])
     except InputError:
         raise
     except (BadZipFile, KeyError, ParseError, ValueError, OSError) as error:
@@ -60,7 +64,7 @@ def read_workbook(path: Path, known: Collection[str]) -> pd.DataFrame:
 def _choose_sheet(path: Path, book: Any, known: Collection[str]) -> Any:
     scores = {}
     for sheet in book.worksheets:
-        head = list(islice(_rows(path, sheet), HEADER_SEARCH_ROWS))
+        head = list(islice(_rows(path, sheet, []), HEADER_SEARCH_ROWS))
         if sheet.sheet_state == "visible" and any(head):
             scores[sheet.title] = find_header(head, known)[1][0]
     best = [title for title, score in scores.items() if score == max(scores.values())]
@@ -74,18 +78,34 @@ def _choose_sheet(path: Path, book: Any, known: Collection[str]) -> Any:
     return book[best[0]] if best else book.worksheets[0]
 
 
-def _rows(path: Path, sheet: Any) -> Iterator[list[Any]]:
+def _rows(path: Path, sheet: Any, uncomputed: list[tuple[int, int]]) -> Iterator[list[Any]]:
+    """Each row's values. Cells that exist without a value, and so may be formulas, go into `uncomputed`."""
+    from openpyxl.cell.read_only import EMPTY_CELL
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # the recorded size is often wrong, and would cut rows off
     cells = 0
-    for row in sheet.iter_rows():
+    for i, row in enumerate(sheet.iter_rows()):
         cells += len(row) + 1
         _check_size(path, cells)
         values = [unescape(cell.value) if isinstance(cell.value, str) else _shown(cell) for cell in row]
+        uncomputed += [
+            (i, j)
+            for j, cell in enumerate(row)
+            if cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
+        ]
         while values and values[-1] is None:
             values.pop()
         yield values
+
+
+def _restore_formulas(path: Path, rows: list[list[Any]], places: list[tuple[int, int]], sheet: Any) -> None:
+    """pandas saves the text "=2+2" as a formula with no result. Its text is all that there is to read."""
+    typed = list(_rows(path, sheet, []))
+    for i, j in places:
+        if j < len(typed[i]) and isinstance(typed[i][j], str):
+            rows[i] += [None] * (j + 1 - len(rows[i]))
+            rows[i][j] = typed[i][j]
 
 
 def _shown(cell: Any) -> Any:

@@ -57,7 +57,7 @@ def _clashes(table: Table, names: Iterable[str]) -> list[str]:
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write `frame` in the format that the extension names. An earlier file is replaced once this one is whole."""
+    """Write `frame` in the format that the extension names. It replaces an earlier file once whole."""
     kind = file_format(Path(path))
     if kind == "xlsx":
         _check_fits_excel(frame, path)

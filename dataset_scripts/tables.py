@@ -1,0 +1,30 @@
+"""Rows as typed datasets, and the split that the question corpora share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from datasets import Dataset, DatasetDict, Features
+
+from modeling_qde.files import read_items, split_by_item
+
+SPLIT_SEED = 0
+
+
+def to_dataset(rows: Sequence[Mapping[str, Any]], features: Features) -> Dataset:
+    return Dataset.from_dict({name: [row[name] for row in rows] for name in features}, features=features)
+
+
+def split_questions(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Mapping[str, Any]]]:
+    """A fifth of the items for testing, and a tenth of the rest for validation."""
+    items = read_items(rows, labelled=True).items
+    rest, test = split_by_item(items, 0.2, SPLIT_SEED)
+    train, validation = split_by_item([items[i] for i in rest], 0.1, SPLIT_SEED)
+    return {
+        "train": [rows[rest[i]] for i in train],
+        "validation": [rows[rest[i]] for i in validation],
+        "test": [rows[i] for i in test],
+    }
+
+
+def to_datasets(splits: Mapping[str, Sequence[Mapping[str, Any]]], features: Features) -> DatasetDict:
+    return DatasetDict({split: to_dataset(rows, features) for split, rows in splits.items()})
