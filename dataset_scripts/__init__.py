@@ -1,4 +1,4 @@
-"""One module per corpus: raw files in, a typed `DatasetDict` out. `datasets` is imported on the first load."""
+"""One module per corpus: raw files in, a typed `DatasetDict` out. `datasets` is imported on first use."""
 
 import os
 from dataclasses import dataclass

@@ -22,7 +22,7 @@ MAX_DOWNLOAD_BYTES = 100_000_000
 
 @dataclass(frozen=True)
 class Upstream:
-    """Files pinned by their SHA-256. Each has the same relative path under `url` and under `<data>/<name>`."""
+    """Files pinned by their SHA-256. Each has the same path under `url` and under `<data>/<name>`."""
 
     name: str
     url: str

@@ -1,6 +1,6 @@
 """Released NAEP multiple-choice questions with their official IRT difficulty: higher is harder.
 
-Each subject and grade has a scale of its own, which `group` names. An item that served two grades has two rows.
+Each subject and grade has a scale of its own, which `group` names. An item for two grades has two rows.
 """
 
 import os
@@ -73,7 +73,7 @@ def load(subject: str = "all", data_dir: str | os.PathLike[str] | None = None) -
 
 
 def _latest_difficulties(path: Path) -> dict[tuple[str, int], float]:
-    """`b` by item and grade. Some reading items are also on a vocabulary scale; the main scale is preferred."""
+    """`b` by item and grade. Where a reading item is also on the vocabulary scale, its main one wins."""
     rows = [row for row in _records(path, "item_id", "grade", "year", "scale", "b") if row["b"] is not None]
     rows.sort(key=lambda row: (row["year"], row["scale"] != "vocab"))
     return {(row["item_id"], row["grade"]): row["b"] for row in rows}

@@ -13,6 +13,8 @@ from .markup import plain_text
 
 MAX_CELL_CHARACTERS = 1_000_000
 
+# Left by pasting and exports, and invisible to the author: controls, soft hyphens, zero-width spaces, BOMs.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _PRINTED_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)*+\]")
 
@@ -32,7 +34,7 @@ class ItemError(InputError):
 @lru_cache(maxsize=1024)
 def header_key(header: object) -> str:
     """What the spellings of a header share: `Item ID`, `item-id` and `item_id` are one column."""
-    text = unicodedata.normalize("NFKC", str(header)).replace("\ufeff", "").replace("\u200b", "")
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", str(header)))
     return re.sub(r"[\s_-]+", "_", text.strip().casefold())
 
 
@@ -68,7 +70,8 @@ def clean(cell: Any, column: str, *, markup: bool = False) -> str:
     if re.search("[\ud800-\udfff]", text):
         raise ItemError(column, f"{shorten(text)} holds half of a Unicode character; retype it")
     text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
-    return unicodedata.normalize("NFC", plain_text(text) if markup else text).strip()
+    text = _INVISIBLE.sub("", plain_text(text) if markup else text).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def as_list(cell: Any) -> list[Any] | None:

@@ -1,6 +1,7 @@
 """A question's choices, and which of them its key names."""
 
 import re
+import unicodedata
 from string import ascii_lowercase
 from typing import Any
 
@@ -100,6 +101,7 @@ def _places(key: str, choices: list[str]) -> list[int]:
 
 def _by_letters(key: str, count: int) -> list[int]:
     """The places that `B`, `(b)`, `A, C` or `AC` name; none unless every letter has a choice."""
+    key = unicodedata.normalize("NFKC", key).replace("、", ",")  # as typed on a Chinese keyboard
     run_together = re.fullmatch("[A-Z]+", key) and len(set(key)) == len(key)
     matches = [_LETTER.fullmatch(part) for part in (key if run_together else _SEPARATOR.split(key)) if part]
     places = [ascii_lowercase.index(match[1].lower()) if match else count for match in matches]

@@ -1,6 +1,7 @@
 """The two kinds of item. `from_row` is the one place where an item is checked, wherever it comes from."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -15,7 +16,7 @@ MAX_WORD_CHARACTERS = 200
 
 def normalise_l1(code: str) -> str:
     """A first language's code in lower case, with Chinese (`zh`, `zh-CN`) under KVL's name for it, `cn`."""
-    code = code.strip().lower().replace("_", "-")
+    code = unicodedata.normalize("NFKC", code).strip().lower().replace("_", "-")
     return "cn" if re.fullmatch(r"zh(-hans)?(-cn)?", code) else code
 
 

@@ -90,13 +90,15 @@ def _refuse_near_misses(table: Table) -> None:
         for name in ("context", "group", *["choices"] * lacks_choices):
             if OSA.distance(key, name, score_cutoff=1) <= 1 and not table.has(name):
                 raise InputError(
-                    f"{table.name} has a column {header!r} but no {name}. {table.suggest(name)} If not, rename it."
+                    f"{table.name} has a column {header!r} but no {name}. "
+                    f"{table.suggest(name)} If not, rename it."
                 )
         if lacks_choices and _LIKE_CHOICES.fullmatch(key):
             name = "choices" if key.endswith("s") else "choice_a"
             raise InputError(
-                f"{table.name}: the column {header!r} seems to hold choices, which are read from choices or from "
-                f'choice_a, choice_b, ... Rename such columns, or map each, as in --column "{name}={header}".'
+                f"{table.name}: the column {header!r} seems to hold choices, which are read from choices "
+                "or from choice_a, choice_b, ... Rename such columns, or map each, "
+                f'as in --column "{name}={header}".'
             )
 
 

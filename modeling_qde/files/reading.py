@@ -1,6 +1,7 @@
 """Any file or Python collection of rows as a `Table`."""
 
 import difflib
+import io
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -63,7 +64,7 @@ def read_table(
 
 
 def _own_mapping(columns: Mapping[str, str], known: Collection[str]) -> dict[str, str]:
-    """The part of a command's `--column` options that is about this table. A name that nothing reads is refused."""
+    """The `--column` options that are about this table. A name that nothing reads is refused."""
     own = {header_key(name) for name in known}
     for name, header in columns.items():
         if known and header_key(name) not in own | {header_key(other) for other in ALL_COLUMNS}:
@@ -100,7 +101,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 def _read_json_lines(path: Path) -> pd.DataFrame:
     rows = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
         if not line.strip():
             continue
         try:
@@ -140,8 +141,8 @@ def _from_rows(rows: Mapping[int, Mapping[Any, Any]]) -> pd.DataFrame:
     headers = dict.fromkeys(header for row in rows.values() for header in row)
     if len(headers) > 1000 and len(headers) * len(rows) > MAX_CELLS:
         raise InputError(
-            f"{len(rows):,} rows with {len(headers):,} different keys are over the limit of {MAX_CELLS:,} cells; "
-            "give an answer log in long form"
+            f"{len(rows):,} rows with {len(headers):,} different keys are over the limit of "
+            f"{MAX_CELLS:,} cells; give an answer log in long form"
         )
     cells = {str(h): pd.Series([row.get(h) for row in rows.values()], dtype=object) for h in headers}
     return pd.DataFrame(cells).set_axis(list(rows)) if cells else pd.DataFrame()

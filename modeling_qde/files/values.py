@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+_AS_ASCII = str.maketrans("−–－＋．，０１２３４５６７８９", "---+.,0123456789")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
 # Excel writes its booleans in the language of the installation.
 _RIGHT = ("true", "t", "yes", "y", "correct", "right", "wahr", "verdadero", "verdadeiro", "vrai")
@@ -31,7 +32,8 @@ def refuse(faulty: pd.Series | np.ndarray, cause: str) -> None:
 
 
 def to_numbers(texts: pd.Series, cause: str = "is not a number") -> np.ndarray:
-    texts = texts.str.replace("−", "-")
+    if not texts.str.isascii().all():
+        texts = texts.str.translate(_AS_ASCII)
     numeric = texts.str.fullmatch(_NUMBER)
     refuse(~numeric & ~texts.str.lower().isin(_MISSING), cause)
     if texts[numeric].str.contains(".", regex=False).any():
@@ -75,8 +77,10 @@ def to_times(texts: pd.Series) -> np.ndarray:
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:
-    """Unix time in the unit that its size implies. Any other count, such as Excel's days, keeps its order."""
+    """Excel's days, or Unix time in the unit that its size implies. Any other count keeps its order."""
     size = np.nanmax(np.abs(numbers), initial=0)
+    if size < 100_000:
+        return np.datetime64("1899-12-30", "us") + np.round(numbers * 86_400e3).astype("timedelta64[ms]")
     unit = next((unit for unit in (1e6, 1e3, 1.0, 1e-3) if size * unit < 1e17), None)
     if unit is None:
         raise BadValue(np.abs(numbers) == size, "is too large for a time")
