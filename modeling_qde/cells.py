@@ -62,7 +62,7 @@ def shorten(text: str) -> str:
 
 def clean(cell: Any, column: str, *, markup: bool = False) -> str:
     """A cell as stripped NFC text; with `markup`, HTML becomes plain text."""
-    if isinstance(cell, list | tuple | set | bytes | Mapping) or getattr(cell, "ndim", 0):
+    if isinstance(cell, list | tuple | set | bytes | Mapping) or getattr(cell, "shape", None):
         raise ItemError(column, f"expected text, found a value of type {type(cell).__name__}")
     text = cell_text(cell)
     if len(text) > MAX_CELL_CHARACTERS:

@@ -48,7 +48,7 @@ def read_delimited(path: Path, known: Collection[str]) -> pd.DataFrame:
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{path}: {len(header):,} columns are over the limit of {MAX_COLUMNS:,}")
     quoted = _check_quotes(path, text, ends[place], delimiter)
-    body = text[ends[place] :].encode()
+    body = memoryview(text.encode())[len(text[: ends[place]].encode()) :]
     del text
     # Some exports end every row but the header with a delimiter, or the reverse.
     widths = Counter(len(row) for row in rows[place + 1 :] if any(row))
@@ -73,7 +73,9 @@ def _sniff(head: str, known: Collection[str], usual: str) -> tuple[str, list[lis
             for row in islice(csv.reader(stream, delimiter=delimiter), HEADER_SEARCH_ROWS):
                 rows.append(row)
                 ends.append(stream.tell())
-        readings.append((find_header(rows, known)[1], delimiter, rows, ends))
+        place, score = find_header(rows, known)
+        even = sum(len(row) == len(rows[place]) for row in rows[place:])
+        readings.append(((*score, even), delimiter, rows, ends))
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
@@ -93,7 +95,9 @@ def _check_quotes(path: Path, text: str, start: int, delimiter: str) -> bool:
     )
 
 
-def _parse(path: Path, body: bytes, delimiter: str, quoted: bool, width: int, first_row: int) -> pd.DataFrame:
+def _parse(
+    path: Path, body: memoryview, delimiter: str, quoted: bool, width: int, first_row: int
+) -> pd.DataFrame:
     names = [str(place) for place in range(width)]
     skipped: list[int] = []
     faults: list[InputError] = []
@@ -120,13 +124,12 @@ def _parse(path: Path, body: bytes, delimiter: str, quoted: bool, width: int, fi
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid:
-        raise (faults or [InputError(f"{path}: a row is over the limit of {_BLOCK_BYTES >> 20} MB")])[
-            0
-        ] from None
+        faults.append(InputError(f"{path}: a row is over the limit of {_BLOCK_BYTES >> 20} MB"))
+        raise faults[0] from None
     numbers = pd.RangeIndex(first_row, first_row + len(table) + len(skipped))
     return table.to_pandas().set_axis(np.delete(numbers, skipped) if skipped else numbers)
 
 
 def _ragged(path: Path, row: int, found: int, expected: int, delimiter: str) -> InputError:
     advice = f"put a cell that holds {delimiter!r} in quotes" if found > expected else "is the row complete?"
-    return InputError(f"{path}, row {row}: {found} cells where the header has {expected}; {advice}")
+    return InputError(f"{path}, row {row}: expected {expected} cells, found {found}; {advice}")

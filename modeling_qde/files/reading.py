@@ -46,7 +46,10 @@ def read_table(
     """
     if isinstance(source, Table):
         return source
-    columns = _own_mapping(columns or {}, known)
+    columns = columns or {}
+    if known:  # the other names are for another table of the same command
+        check_mapping(columns, [*known, *ALL_COLUMNS])
+        columns = {name: columns[name] for name in columns if header_key(name) in map(header_key, known)}
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         name, unit = str(path), "line" if FORMATS.get(path.suffix.lower()) == "jsonl" else "row"
@@ -58,20 +61,19 @@ def read_table(
         raise InputError(f"{name} has two columns called {twice[0]!r}; rename or remove one")
     if isinstance(source, str | os.PathLike):  # from Python, every row given gets a result or an error
         frame = _data_only(frame)
+    pa.default_memory_pool().release_unused()  # Arrow would keep its parsing buffers from NumPy
     if frame.empty:
         raise InputError(f"{name} has no rows")
     return Table(name, frame, known=known, columns=columns, unit=unit)
 
 
-def _own_mapping(columns: Mapping[str, str], known: Collection[str]) -> dict[str, str]:
-    """The `--column` options that are about this table. A name that nothing reads is refused."""
-    own = {header_key(name) for name in known}
-    for name, header in columns.items():
-        if known and header_key(name) not in own | {header_key(other) for other in ALL_COLUMNS}:
+def check_mapping(columns: Mapping[str, str] | None, known: Collection[str]) -> None:
+    """Refuse a `--column` for a name that nothing reads, which would otherwise be ignored."""
+    for name, header in (columns or {}).items():
+        if header_key(name) not in map(header_key, known):
             close = difflib.get_close_matches(name, known, n=1)
             hint = f"Did you mean {close[0]}?" if close else "Put qde's name first and your header second."
-            raise InputError(f"--column {name}={header}: qde reads no column called {name!r}. {hint}")
-    return {name: header for name, header in columns.items() if not known or header_key(name) in own}
+            raise InputError(f"--column {name}={header}: no column called {name!r} is read here. {hint}")
 
 
 def _read_file(path: Path, known: Collection[str]) -> pd.DataFrame:
@@ -106,6 +108,10 @@ def _read_json_lines(path: Path) -> pd.DataFrame:
             continue
         try:
             rows[number] = json.loads(line)
+            if "\\ud" in line.lower():
+                json.dumps(rows[number], ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{path}, line {number}: an escape holds half of a Unicode character") from None
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "too large a value")
             raise InputError(f"{path}, line {number}: not JSON ({cause}); write one object a line") from None
@@ -164,7 +170,7 @@ def _data_only(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rows_equal_to(frame: pd.DataFrame, texts: list[str]) -> np.ndarray:
-    rows = np.arange(len(frame))
+    rows = np.arange(len(frame), dtype=np.int32)
     for header, text in zip(frame.columns, texts, strict=True):
         if len(rows):
             column = frame[header]

@@ -102,7 +102,10 @@ class Table:
     def texts(self, name: str) -> pd.Series:
         """The column as stripped NFC text in an Arrow-backed series, with "" for a blank."""
         self.require(name)
-        texts = as_texts(self.frame[self.header(name)]).str.strip()
+        texts = as_texts(self.frame[self.header(name)])
+        if not texts.str.contains("^ | $|[^ -~]").any():  # the usual log: no copy of millions of cells
+            return texts
+        texts = texts.str.strip()
         return texts if texts.str.isascii().all() else texts.str.normalize("NFC")
 
     def numbers(self, name: str, *, allow_blank: bool = False) -> np.ndarray:
@@ -139,7 +142,8 @@ def as_texts(column: pd.Series) -> pd.Series:
     if column.dtype == object:
         return pd.Series([cell_text(cell) for cell in column], index=column.index, dtype="str")
     if column.dtype.kind in "iuM" or isinstance(column.dtype, pd.StringDtype) or column.dtype.kind == "U":
-        return column.astype("str").fillna("")
+        texts = column.astype("str")
+        return texts.fillna("") if texts.hasnans else texts
     try:
         codes, distinct = pd.factorize(column)
     except NotImplementedError:  # Arrow's lists and structs

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -61,14 +62,13 @@ def to_flags(texts: pd.Series) -> np.ndarray:
 
 
 def to_times(texts: pd.Series) -> np.ndarray:
+    with suppress(pa.ArrowInvalid):  # plain ISO 8601, which Arrow reads many times faster than pandas
+        pc.cast(pa.array(texts.iloc[:100]), pa.timestamp("us"))  # failing on all rows would be slow
+        return np.array(pc.cast(pa.array(texts), pa.timestamp("us")), dtype="datetime64[us]")
     blank = texts.str.lower().isin(_MISSING)
     if (blank | texts.str.fullmatch(_NUMBER)).all():
         return _from_numbers(to_numbers(texts))
-    texts = texts.mask(blank)
-    try:
-        return np.array(pc.cast(pa.array(texts), pa.timestamp("us")), dtype="datetime64[us]")
-    except pa.ArrowInvalid:  # not plain ISO 8601, which Arrow reads many times faster than pandas
-        codes, spellings = pd.factorize(texts)
+    codes, spellings = pd.factorize(texts.mask(blank))
     try:
         times = _from_spellings(pd.Series(spellings))
     except BadValue as error:

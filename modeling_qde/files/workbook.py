@@ -1,6 +1,7 @@
 """Excel workbooks, read and written."""
 
 import logging
+import re
 import warnings
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -20,6 +21,9 @@ MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 20_000_000
 # Excel's own limits.
 MAX_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+# A workbook spells the characters that XML lacks as _x000B_, which openpyxl leaves to its caller.
+_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 
 
 def read_workbook(path: Path, known: Collection[str]) -> pd.DataFrame:
@@ -81,14 +85,13 @@ def _choose_sheet(path: Path, book: Any, known: Collection[str]) -> Any:
 def _rows(path: Path, sheet: Any, uncomputed: list[tuple[int, int]]) -> Iterator[list[Any]]:
     """Each row's values. Cells that exist without a value, and so may be formulas, go into `uncomputed`."""
     from openpyxl.cell.read_only import EMPTY_CELL
-    from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # the recorded size is often wrong, and would cut rows off
     cells = 0
     for i, row in enumerate(sheet.iter_rows()):
         cells += len(row) + 1
         _check_size(path, cells)
-        values = [unescape(cell.value) if isinstance(cell.value, str) else _shown(cell) for cell in row]
+        values = [_shown(cell) for cell in row]
         uncomputed += [
             (i, j)
             for j, cell in enumerate(row)
@@ -109,7 +112,9 @@ def _restore_formulas(path: Path, rows: list[list[Any]], places: list[tuple[int,
 
 
 def _shown(cell: Any) -> Any:
-    """The number 7 under the format 000 is the id 007."""
+    """A cell as Excel shows it: the number 7 under the format 000 is the id 007."""
+    if isinstance(cell.value, str):
+        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), cell.value)
     if type(cell.value) is int and len(cell.number_format) > 1 and not cell.number_format.strip("0"):
         return str(cell.value).zfill(len(cell.number_format))
     return cell.value
@@ -122,7 +127,7 @@ def _check_size(path: Path, cells: int) -> None:
 
 def write_workbook(rows: Iterator[list[Any]], path: Path) -> None:
     import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
@@ -131,7 +136,7 @@ def write_workbook(rows: Iterator[list[Any]], path: Path) -> None:
     def as_cell(value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
+        cell = WriteOnlyCell(sheet, _TO_ESCAPE.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
         cell.data_type = "s"  # never a formula or an error code
         cell.quotePrefix = value.startswith(("=", "+", "-", "@"))  # nor after the user edits it
         return cell
