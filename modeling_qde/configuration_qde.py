@@ -1,0 +1,124 @@
+"""Model configurations. A saved config is the whole truth about how its model reads and scores an item."""
+
+from dataclasses import field
+from typing import Any, ClassVar
+
+from transformers import AutoConfig, PreTrainedConfig
+
+from .errors import InputError
+
+FORMAT_VERSION = 1
+LAYER_POOLINGS = ("none", "mean", "max", "scalar_mix")
+TOKEN_POOLINGS = ("cls", "mean", "attention")
+VOCABULARY_FIELDS = ("L1_source_word", "L1_context", "en_target_clue", "en_target_word")
+ENCODINGS = ("question", "correct", "all")
+
+
+class DifficultyConfig(PreTrainedConfig):
+    """What the two tasks share. `docs/architecture.md` explains each part."""
+
+    sub_configs: ClassVar[dict[str, Any]] = {"encoder_config": AutoConfig}
+    has_no_defaults_at_init: ClassVar[bool] = True
+    _auto_class: ClassVar[str] = "AutoConfig"
+    task: ClassVar[str]
+
+    format_version: int = FORMAT_VERSION
+    encoder_config: Any = None
+    max_length: int = 128
+
+    layer_pooling: str = "none"
+    pooled_layers: int = 4
+    token_pooling: str = "cls"
+    head_dropout: float = 0.1
+
+    # Named numbers that the processor works out from an item's text; none by default.
+    features: list[str] = field(default_factory=list)
+    # A Gaussian-process head over `kernel_points` points, which gives `kernel_weight` of the prediction.
+    kernel_points: int = 0
+    kernel_weight: float = 0.0
+
+    # The labels. `strata` are the L1s or groups seen in training, and `scale_offsets` the origin of each
+    # separately calibrated block of items.
+    label_name: str = "difficulty"
+    higher_is: str = "harder"
+    label_mean: float = 0.0
+    label_std: float = 1.0
+    strata: list[str] = field(default_factory=list)
+    scale_offsets: dict[str, float] = field(default_factory=dict)
+
+    # What training measured and recorded.
+    intervals: dict[str, Any] | None = None
+    seen_salt: str = ""
+    seen_count: int = 0
+    record: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise InputError(
+                f"this model has format version {self.format_version}, and this release of qde reads up to "
+                f"{FORMAT_VERSION}; upgrade qde"
+            )
+        if isinstance(self.encoder_config, dict):
+            self.encoder_config = AutoConfig.for_model(**self.encoder_config)
+        if self.encoder_config is None:
+            raise InputError(
+                f'pass an encoder: {type(self).__name__}(encoder_config=AutoConfig.from_pretrained("..."))'
+            )
+        check_choice("layer_pooling", self.layer_pooling, LAYER_POOLINGS)
+        check_choice("token_pooling", self.token_pooling, TOKEN_POOLINGS)
+        check_choice("higher_is", self.higher_is, ("harder", "easier"))
+        if self.pooled_layers < 1 or self.max_length < 16:
+            raise InputError("pooled_layers must be 1 or more, and max_length 16 or more")
+        # XLM-R numbers its positions from 2.
+        self.max_length = min(self.max_length, self.encoder_config.max_position_embeddings - 2)
+        super().__post_init__(**kwargs)
+
+
+class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
+    """A vocabulary model. The defaults give the multi-task model of Li et al. (2026)."""
+
+    model_type: ClassVar[str] = "qde-vocabulary"
+    task: ClassVar[str] = "vocabulary"
+
+    input_fields: list[str] = field(default_factory=lambda: list(VOCABULARY_FIELDS))
+    head_size: int | None = None  # the encoder's width when None
+    multi_task: bool = True
+    pos_labels: list[str] = field(default_factory=list)
+    # The shape of the table of English word vectors that the kernel head reads.
+    word_count: int = 0
+    word_size: int = 0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        for name in self.input_fields:
+            check_choice("each of input_fields", name, VOCABULARY_FIELDS)
+        if "en_target_word" not in self.input_fields:
+            raise InputError("input_fields must include en_target_word")
+        super().__post_init__(**kwargs)
+
+    @property
+    def predicts_pos(self) -> bool:
+        return self.multi_task and bool(self.pos_labels)
+
+
+class BertForQDEConfig(DifficultyConfig):
+    """A question model. The defaults give the model of Benedetto et al. (2021)."""
+
+    model_type: ClassVar[str] = "qde-question"
+    task: ClassVar[str] = "question"
+
+    max_length: int = 256
+    encoding: str = "correct"
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_choice("encoding", self.encoding, ENCODINGS)
+        super().__post_init__(**kwargs)
+
+
+CONFIGS: dict[str, type[DifficultyConfig]] = {
+    config.task: config for config in (MmBertForDifficultyWithPOSConfig, BertForQDEConfig)
+}
+
+
+def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

@@ -1,0 +1,120 @@
+"""The parts that sit beside or on top of the encoder."""
+
+import torch
+from torch import Tensor, nn
+
+FEATURE_SIZE = 256
+FEATURE_LIMIT = 5.0  # standard deviations, so that one odd item cannot get a wild estimate
+
+
+class MlpHead(nn.Module):
+    def __init__(self, inputs: int, hidden: int, outputs: int, dropout: float) -> None:
+        super().__init__()
+        self.dense = nn.Linear(inputs, hidden)
+        self.norm = nn.LayerNorm(hidden)
+        self.dropout = nn.Dropout(dropout)
+        self.out = nn.Linear(hidden, outputs)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.out(self.dropout(self.norm(nn.functional.gelu(self.dense(vectors)))))
+
+
+class LinearHead(nn.Module):
+    def __init__(self, inputs: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.out = nn.Linear(inputs, 1)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.out(self.dropout(vectors))
+
+
+class Standardiser(nn.Module):
+    """Centres and scales each column as it was in the training data, and ignores those that never varied."""
+
+    center: Tensor
+    gain: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("center", torch.zeros(size))
+        self.register_buffer("gain", torch.ones(size))
+
+    def fit(self, values: Tensor) -> None:
+        spread = values.std(0, correction=0)
+        self.center.copy_(values.mean(0))
+        self.gain.copy_(torch.where(spread > 1e-4, 1 / spread, 0))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return ((values.to(self.center.dtype) - self.center) * self.gain).clamp(-FEATURE_LIMIT, FEATURE_LIMIT)
+
+
+class FeatureEncoder(nn.Module):
+    """Turns named features into a vector for the head, and another to add to the first token's embedding."""
+
+    def __init__(self, features: int, width: int) -> None:
+        super().__init__()
+        self.standardise = Standardiser(features)
+        self.dense = nn.Linear(features, FEATURE_SIZE)
+        self.to_token = nn.Linear(FEATURE_SIZE, width)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        vector = nn.functional.gelu(self.dense(self.standardise(features)))
+        return vector, self.to_token(vector)
+
+
+class WordTable(nn.Module):
+    """Fixed int8 vectors of English words, found by a hash of the word. An unlisted word gets zeros."""
+
+    keys: Tensor
+    vectors: Tensor
+
+    def __init__(self, words: int, size: int) -> None:
+        super().__init__()
+        self.register_buffer("keys", torch.zeros(words, dtype=torch.int64))
+        self.register_buffer("vectors", torch.zeros(words, size, dtype=torch.int8))
+
+    def forward(self, word_keys: Tensor) -> tuple[Tensor, Tensor]:
+        """The words' vectors, and whether each word is listed."""
+        places = torch.searchsorted(self.keys, word_keys).clamp_max(len(self.keys) - 1)
+        listed = (self.keys[places] == word_keys).unsqueeze(1)
+        return self.vectors[places] * listed, listed
+
+
+def rbf(a: Tensor, b: Tensor) -> Tensor:
+    """`exp(-|a - b| ** 2 / 2)` for each row of `a` with each row of `b`."""
+    return torch.exp(a @ b.T - a.square().sum(1, keepdim=True) / 2 - b.square().sum(1) / 2)
+
+
+class KernelHead(nn.Module):
+    """The mean of a Gaussian process: one kernel for all items, and one more with an offset in each stratum.
+
+    `points` are random draws, not training items, so the head gives away nothing of a secret bank. The last
+    row of `coefficients` and of `offsets` is shared; an unknown stratum (-1) gets that part alone.
+    """
+
+    center: Tensor
+    relevance: Tensor
+    points: Tensor
+    coefficients: Tensor
+    offsets: Tensor
+
+    def __init__(self, size: int, points: int, strata: int) -> None:
+        super().__init__()
+        self.register_buffer("center", torch.zeros(size))
+        self.register_buffer("relevance", torch.zeros(2, size))
+        self.register_buffer("points", torch.zeros(points, size))
+        self.register_buffer("coefficients", torch.zeros(strata + 1, points))
+        self.register_buffer("offsets", torch.zeros(strata + 1))
+
+    def similarities(self, inputs: Tensor, kernel: int) -> Tensor:
+        # The coefficients are large and of both signs; single precision would let batch-mates show.
+        relevance = self.relevance[kernel].cpu().double()
+        centred = inputs.cpu().double() - self.center.cpu()
+        return rbf(centred * relevance, self.points.cpu() * relevance)
+
+    def forward(self, inputs: Tensor, strata: Tensor) -> Tensor:
+        coefficients, offsets, strata = self.coefficients.cpu().double(), self.offsets.cpu(), strata.cpu()
+        shared = self.similarities(inputs, 0) @ coefficients[-1] + offsets[-1]
+        own = (self.similarities(inputs, 1) * coefficients[strata]).sum(1) + offsets[strata]
+        return (shared + own * (strata >= 0)).to(inputs.dtype).to(inputs.device)

@@ -1,0 +1,198 @@
+"""Items in, tensors out: the one path for training and prediction."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from transformers import AutoTokenizer, BatchFeature, PreTrainedConfig
+from transformers.dynamic_module_utils import custom_object_save
+
+from .configuration_qde import CONFIGS, DifficultyConfig
+from .errors import InputError
+from .items import ITEM_TYPES, ItemError, QuestionItem, VocabularyItem
+from .lexical import lexical_features
+from .loss import NO_LABEL
+from .sequences import Template, shorten
+from .surface import surface_features
+
+Example = dict[str, Any]
+
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
+CUT_ORDER = ("L1_context", "L1_source_word", "en_target_clue", "en_target_word")
+PART_LENGTH = 64
+QUESTION, KEY, DISTRACTOR = 1, 2, 3  # roles of a question's parts; 0 is padding
+
+
+def text_key(text: str) -> int:
+    """A stable 64-bit hash."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def named_features(item: Any) -> dict[str, float]:
+    """Every feature that there is for an item's task."""
+    if item.task == "question":
+        return surface_features(item)
+    return lexical_features(item.en_target_word, item.L1, item.L1_source_word, item.L1_context)
+
+
+class DifficultyProcessor:
+    """Builds a model's inputs as its config describes them.
+
+    >>> batch = model.processor([{"question": "2 + 2?", "choices": ["3", "4"], "key": "B"}])
+    >>> model(**batch).logits
+    """
+
+    model_input_names: ClassVar[list[str]] = ["input_ids", "attention_mask"]
+
+    def __init__(self, tokenizer: Any, config: DifficultyConfig) -> None:
+        self.tokenizer, self.config = tokenizer, config
+        self.template = Template(tokenizer)
+
+    def __call__(self, rows: Any, return_tensors: str = "pt") -> BatchFeature:
+        """A padded batch from one item or several. It is also a `data_collator` for rows with labels."""
+        rows = [rows] if isinstance(rows, Mapping) else list(rows)
+        examples = self.encode(self.read(rows))
+        for example, row in zip(examples, rows, strict=True):
+            if isinstance(row, Mapping) and row.get(self.config.label_name) is not None:
+                example["labels"] = float(row[self.config.label_name])
+        return BatchFeature(self.collate(examples), tensor_type=return_tensors)
+
+    def read(self, rows: Iterable[Any], allow_unknown_l1: bool = False, start: int = 0) -> list[Any]:
+        """Checked items from rows. An error counts the rows from `start + 1`."""
+        kind = ITEM_TYPES[self.config.task]
+        items = []
+        for number, row in enumerate(rows, start + 1):
+            if not (isinstance(row, Mapping) or is_dataclass(row)):
+                raise InputError(
+                    f"item {number} must be a dict with {', '.join(kind.required)}, not {type(row).__name__}"
+                )
+            try:
+                items.append(kind.from_row(row) if isinstance(row, Mapping) else row)
+                self.check(items[-1], allow_unknown_l1)
+            except ItemError as error:
+                raise InputError(f"item {number}: {error}") from None
+        return items
+
+    def check(self, item: Any, allow_unknown_l1: bool = False) -> None:
+        """Raise `ItemError` for an item that this model has no grounds to score."""
+        known = self.config.strata
+        if item.task == "vocabulary" and known and item.L1 not in known and not allow_unknown_l1:
+            raise ItemError(
+                "L1",
+                f"the model was trained on {', '.join(known)}, not {item.L1!r}. Adapt it with `qde adapt`, or ask "
+                "for a rough estimate with no interval: --allow-unknown-l1 (allow_unknown_l1=True in Python)",
+            )
+
+    def encode(self, items: Sequence[Any]) -> list[Example]:
+        """Unpadded inputs for each checked item, with its labels if it has them and a `truncated` flag."""
+        config = self.config
+        examples = (
+            self._vocabulary(items) if config.task == "vocabulary" else list(map(self._question, items))
+        )
+        strata = {stratum: place for place, stratum in enumerate(config.strata)}
+        for example, item in zip(examples, items, strict=True):
+            if config.features:
+                features = named_features(item)
+                example["features"] = [float(features[name]) for name in config.features]
+            if config.kernel_points:
+                example["strata"] = strata.get(item.stratum, -1)
+            if config.scale_offsets:
+                example["offsets"] = config.scale_offsets.get(item.scale, 0.0)
+            if item.label is not None:
+                example["labels"] = item.label
+        return examples
+
+    def collate(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        """Pad encoded examples into one batch."""
+        fill = self.tokenizer.pad_token_id
+        batch = {}
+        for name in examples[0]:
+            if name == "truncated" or not all(name in example for example in examples):
+                continue
+            values = [example[name] for example in examples]
+            if name == "part_ids":  # all items' parts, one after another
+                values = [part for parts in values for part in parts]
+            batch[name] = _padded(values, fill if name in ("input_ids", "part_ids") else 0)
+            if name in ("input_ids", "part_ids"):
+                mask = "attention_mask" if name == "input_ids" else "part_mask"
+                batch[mask] = _padded([[1] * len(tokens) for tokens in values], 0)
+        return batch
+
+    def _vocabulary(self, items: Sequence[VocabularyItem]) -> list[Example]:
+        config, template = self.config, self.template
+        fields = config.input_fields
+        columns = [template.tokenise([getattr(item, name) for item in items]) for name in fields]
+        room = config.max_length - len(template.joined([[] for _ in fields]))
+        pos_ids = {label: place for place, label in enumerate(config.pos_labels)}
+        examples = []
+        for item, *parts in zip(items, *columns, strict=True):
+            truncated = shorten([[parts[fields.index(name)]] for name in CUT_ORDER if name in fields], room)
+            example: Example = {"input_ids": template.joined(parts), "truncated": truncated}
+            if config.predicts_pos:
+                example["pos_labels"] = pos_ids.get(item.en_target_pos, NO_LABEL)
+            if config.word_count:
+                example["word_keys"] = text_key(item.en_target_word.casefold())
+            examples.append(example)
+        return examples
+
+    def _question(self, item: QuestionItem) -> Example:
+        config, template = self.config, self.template
+        context, question, *choices = template.tokenise([item.context, item.question, *item.choices])
+        example: Example = {}
+        if config.kernel_points:
+            example["part_ids"] = [template.joined([part[:PART_LENGTH]]) for part in (question, *choices)]
+            example["part_roles"] = [QUESTION] + [
+                KEY if i in item.correct else DISTRACTOR for i in range(len(choices))
+            ]
+        shown = {"question": [], "correct": [choices[i] for i in item.correct], "all": choices}[
+            config.encoding
+        ]
+        room = config.max_length - len(template.start + template.end + (template.between if shown else []))
+        example["truncated"] = shorten([[context], [question, *shown]], room)
+        example["input_ids"], types = template.pair(
+            context + question, [t for choice in shown for t in choice]
+        )
+        if getattr(config.encoder_config, "type_vocab_size", 1) > 1:
+            example["token_type_ids"] = types
+        return example
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        """Save the tokenizer and this code. The settings are in the model's config."""
+        self.tokenizer.save_pretrained(save_directory)
+        custom_object_save(self, save_directory)
+        pointer = {"auto_map": {"AutoProcessor": "processing_qde.DifficultyProcessor"}}
+        pointer["processor_class"] = type(self).__name__  # type: ignore[assignment]
+        (Path(save_directory) / "processor_config.json").write_text(json.dumps(pointer, indent=2) + "\n")
+
+    @classmethod
+    def from_pretrained(
+        cls, name: str | os.PathLike[str], config: Any = None, **kwargs: Any
+    ) -> "DifficultyProcessor":
+        options = {key: kwargs[key] for key in HUB_OPTIONS if kwargs.get(key) is not None}
+        config = config or read_config(name, **options)
+        return cls(AutoTokenizer.from_pretrained(name, config=config.encoder_config, **options), config)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """`AutoProcessor` calls this; `save_pretrained` always writes the code, so there is nothing to switch on."""
+
+
+def read_config(name: str | os.PathLike[str], **options: Any) -> DifficultyConfig:
+    """A saved model's config, as one of the classes here: no code in its folder is run."""
+    settings, _ = PreTrainedConfig.get_config_dict(name, **options)
+    for kind in CONFIGS.values():
+        if kind.model_type == settings.get("model_type"):
+            return kind.from_dict(settings)
+    raise InputError(f"{name} is not a qde model. To build one on an encoder, use `qde train --encoder`")
+
+
+def _padded(values: list[Any], fill: int) -> torch.Tensor:
+    if isinstance(values[0], list):
+        longest = max(map(len, values))
+        values = [row + [fill] * (longest - len(row)) for row in values]
+    return torch.tensor(values)
