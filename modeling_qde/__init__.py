@@ -1,3 +1,32 @@
-"""Estimate how hard a test item is from its text."""
+"""Estimate how hard a test item is from its text.
+
+>>> from modeling_qde import predict
+>>> predict([{"en_target_word": "house", "L1": "es", "L1_source_word": "casa", "L1_context": "Mi casa."}])
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+# Each name is imported at first use, so that `qde --help` and calibration never wait for torch.
+_EXPORTS = {
+    "BertForQDE": "modeling_question",
+    "BertForQDEConfig": "configuration_qde",
+    "DifficultyProcessor": "processing_qde",
+    "InputError": "errors",
+    "MmBertForDifficultyWithPOS": "modeling_vocabulary",
+    "MmBertForDifficultyWithPOSConfig": "configuration_qde",
+    "calibrate": "psychometrics",
+    "default_model_path": "default",
+    "load_model": "loading",
+    "predict": "prediction",
+    "train": "training.workflow",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_EXPORTS[name]}", __name__), name)

@@ -13,7 +13,11 @@ from collections.abc import Sequence
 from .. import __version__
 from ..errors import InputError
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = (
+    "predict",
+    "train",
+    "calibrate",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

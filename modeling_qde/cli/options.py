@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
+import yaml
+
 
 class _MapColumn(argparse.Action):
     def __call__(
@@ -28,3 +30,62 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace what is already at the output path")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a model's folder or Hub id (default: the packaged vocabulary model)")
+
+
+def add_precision(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--precision",
+        choices=("auto", "fp32", "bf16"),
+        help="auto, the default, is bf16 where the hardware has it",
+    )
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"it takes NAME=VALUE, as in --set lora_rank=16, not {text!r}")
+    try:
+        return name.strip().replace("-", "_"), yaml.safe_load(value)
+    except yaml.YAMLError:
+        raise argparse.ArgumentTypeError(f"the value in {text!r} is not valid YAML") from None
+
+
+# The recipe settings that have a flag of their own.
+_FLAGS: dict[str, dict[str, Any]] = {
+    "encoder": {"help": "a Hub id or a folder"},
+    "epochs": {"type": float},
+    "seed": {"type": int},
+    "batch_size": {"type": int},
+    "learning_rate": {"type": float},
+    "layer_pooling": {"choices": ("none", "mean", "max", "scalar_mix")},
+    "token_pooling": {"choices": ("cls", "mean", "attention")},
+    "encoding": {"choices": ("question", "correct", "all"), "help": "which choices of a question are read"},
+    "holdout": {
+        "type": float,
+        "help": "the share of training items that picks the epoch and calibrates intervals",
+    },
+}
+
+
+def add_recipe(parser: argparse.ArgumentParser) -> None:
+    """Add `--recipe` and the flags that override it, which `recipe_settings` collects."""
+    group = parser.add_argument_group("recipe")
+    group.add_argument("--recipe", default="default", help="a packaged recipe's name, or a YAML file")
+    for name, options in _FLAGS.items():
+        group.add_argument("--" + name.replace("_", "-"), **options)
+    group.add_argument(
+        "--single-task", dest="multi_task", action="store_false", default=None, help="no POS task"
+    )
+    add_precision(group)
+    group.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="any other setting"
+    )
+
+
+def recipe_settings(args: argparse.Namespace) -> dict[str, Any]:
+    flags = {name: getattr(args, name) for name in (*_FLAGS, "multi_task", "precision")}
+    return dict(args.set) | {name: value for name, value in flags.items() if value is not None}

@@ -1,0 +1,88 @@
+"""Estimate the difficulty of items from their text."""
+
+import argparse
+from typing import Any
+
+from ..intervals import DEFAULT_LEVEL
+from .options import add_columns, add_model, add_overwrite, add_precision
+
+SHOWN = {"vocabulary": ("L1", "L1_source_word", "en_target_word"), "question": ("group", "question")}
+SHOWN_CHARACTERS = 60
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("items", metavar="ITEMS", help="a CSV, TSV, JSON Lines, Parquet or xlsx file")
+    add_model(parser)
+    parser.add_argument(
+        "--output", metavar="FILE", help="write the items with their estimates, instead of printing"
+    )
+    parser.add_argument(
+        "--level", type=float, default=DEFAULT_LEVEL, help="of the intervals (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--bank", metavar="FILE", help="calibrated items, to show the nearest beside each estimate"
+    )
+    parser.add_argument(
+        "--neighbours", type=int, default=3, metavar="N", help="from --bank (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--allow-unknown-l1",
+        action="store_true",
+        help="estimate, with no interval, for an L1 that the model lacks",
+    )
+    add_precision(parser)
+    add_columns(parser)
+    add_overwrite(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..files import check_output, read_items, write_table
+    from ..prediction import predict
+
+    if args.output:
+        check_output(args.output, inputs=[args.items, args.bank], overwrite=args.overwrite)
+    items = read_items(args.items, columns=args.columns)
+    frame = predict(
+        items,
+        args.model,
+        level=args.level,
+        bank=args.bank,
+        neighbours=args.neighbours,
+        columns=args.columns,
+        precision=args.precision or "auto",
+        allow_unknown_l1=args.allow_unknown_l1,
+        overwrite=args.overwrite or not args.output,
+    )
+    if args.output:
+        write_table(frame, args.output)
+        print(f"Wrote {len(frame):,} estimates to {args.output}. Higher is {frame['higher_is'].iloc[0]}.")
+    else:
+        _show(items, frame, args.level)
+
+
+def _show(items: Any, frame: Any, level: float) -> None:
+    import pandas as pd
+
+    from .terminal import print_table
+
+    shown: dict[str, Any] = {}
+    for name in ("item_id", *SHOWN[items.task]):
+        if any(texts := [getattr(item, name) or "" for item in items.items]):
+            shown[name] = list(map(_clipped, texts))
+    shown |= {name: frame[name].tolist() for name in ("prediction", "lower", "upper")}
+    if frame["truncated"].any():
+        shown["truncated"] = ["yes" if cut else "" for cut in frame["truncated"]]
+    texts, values = (frame.filter(regex=rf"^neighbour_\d+_{part}$").to_numpy() for part in ("text", "value"))
+    if texts.size:
+        shown["nearest"] = [
+            "\n".join(
+                f"{value:.2f} {_clipped(text)}" for text, value in zip(*row, strict=True) if pd.notna(value)
+            )
+            for row in zip(texts, values, strict=True)
+        ]
+    caption = f"Higher is {frame['higher_is'].iloc[0]}. lower and upper form a {level * 100:g}% interval."
+    print_table(pd.DataFrame(shown), caption=caption)
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"

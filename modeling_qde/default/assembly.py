@@ -1,0 +1,85 @@
+"""Packs a model that was trained with LoRA into small weights, and assembles those into a whole model again.
+
+python -m modeling_qde.default MODEL    # makes MODEL the package's default
+"""
+
+import hashlib
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+from huggingface_hub import cached_assets_path
+from safetensors.torch import load_file, save_file
+
+from ..errors import InputError
+from ..files import atomic_file, atomic_folder
+from ..loading import assemble, load_encoder
+from ..processing_qde import read_config
+from .word_vectors import read_word_vectors
+
+logger = logging.getLogger(__name__)
+
+PACKED = Path(__file__).parent
+WEIGHTS = "weights.safetensors"
+
+
+def default_model_path(packed: Path = PACKED) -> Path:
+    """The default model as an ordinary model folder in the user's cache, built at first use.
+
+    >>> AutoModel.from_pretrained(default_model_path(), trust_remote_code=True)
+    """
+    # Adapters name this folder as their base, so its name follows the weights alone and outlives upgrades.
+    name = hashlib.sha256((packed / "config.json").read_bytes()).hexdigest()[:16]
+    folder = cached_assets_path("qde", "models", "vocabulary") / name
+    if not folder.exists():
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                with atomic_folder(folder) as new:
+                    unpack(packed).save_pretrained(new)
+    return folder
+
+
+def _base(config: Any) -> tuple[Any, Any]:
+    return load_encoder(config.record["settings"]["encoder"], config.encoder_config.num_hidden_layers)
+
+
+def unpack(packed: Path) -> Any:
+    config = read_config(packed)
+    logger.info(
+        "Building the default model on %s. This happens once, and may download 2 GB.",
+        config.record["settings"]["encoder"],
+    )
+    model = assemble(config, *_base(config))
+    stored = load_file(packed / WEIGHTS)
+    if config.word_count:
+        stored |= {f"words.{name}": tensor for name, tensor in read_word_vectors().items()}
+    for name, tensor in model.state_dict().items():
+        if not name.startswith("encoder."):
+            tensor.copy_(stored[name])
+        elif f"{name}.left" in stored:
+            tensor += stored[f"{name}.left"].float() @ stored[f"{name}.right"].float()
+    return model.eval()
+
+
+def pack(model: Any, packed: Path) -> None:
+    """Store the heads, and each changed encoder matrix as the two thin factors of its change."""
+    rank = model.config.record["settings"]["lora_rank"]
+    if not rank:
+        raise InputError("only a model that was trained with a lora_rank can be packed")
+    base = _base(model.config)[0].state_dict(prefix="encoder.")
+    stored = {}
+    for name, tensor in model.cpu().state_dict().items():
+        if name in base:
+            if not torch.equal(tensor, base[name]):
+                u, s, v = torch.svd_lowrank(tensor - base[name], q=rank + 4)
+                stored[f"{name}.left"] = (u * s.sqrt())[:, :rank].half().contiguous()
+                stored[f"{name}.right"] = (v * s.sqrt())[:, :rank].T.half().contiguous()
+        elif not name.startswith("words."):
+            small = name.endswith(("weight", "points")) and tensor.ndim == 2
+            stored[name] = tensor.half() if small else tensor
+    with atomic_file(packed / WEIGHTS) as path:
+        save_file(stored, path)
+    with atomic_file(packed / "config.json") as path:
+        model.config.to_json_file(path)

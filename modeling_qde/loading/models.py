@@ -1,0 +1,69 @@
+"""Saved models."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from ..errors import InputError
+from ..modeling_question import BertForQDE
+from ..modeling_vocabulary import MmBertForDifficultyWithPOS
+from ..processing_qde import read_config
+
+MODELS: dict[str, Any] = {"vocabulary": MmBertForDifficultyWithPOS, "question": BertForQDE}
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hide transformers' loading bars and tables. Callers check for missing weights themselves."""
+    log = transformers.logging
+    verbosity, bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()
+    log.disable_progress_bar()
+    try:
+        yield
+    finally:
+        log.set_verbosity(verbosity)
+        if bars:
+            log.enable_progress_bar()
+
+
+def load_model(model: Any = None) -> Any:
+    """The model in a folder or a Hub repository, or the default vocabulary model. A loaded model is passed through.
+
+    >>> load_model().config.strata
+    ['cn', 'de', 'es']
+    """
+    if model is None:
+        from ..default import default_model_path
+
+        model = default_model_path()
+    if not isinstance(model, str | os.PathLike):
+        return model
+    name = os.path.expanduser(model)  # noqa: PTH111 (a Hub id is not a path)
+    try:
+        config = read_config(name)
+        with quiet():
+            loaded, report = MODELS[config.task].from_pretrained(
+                name, config=config, use_safetensors=True, output_loading_info=True
+            )
+    except InputError:
+        raise
+    except (OSError, ValueError, SafetensorError) as error:
+        if not Path(name).exists():
+            raise InputError(
+                f"{name} is neither a folder nor a Hub model that this machine can reach"
+            ) from None
+        raise InputError(f"{name} cannot be opened as a model: {error}") from None
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{name} is damaged: it lacks weights, such as {missing[0]}")
+    return loaded.to(best_device())

@@ -1,0 +1,5 @@
+"""A table of items in, the same table with estimates out."""
+
+from .workflow import check_items, estimate, predict
+
+__all__ = ["check_items", "estimate", "predict"]

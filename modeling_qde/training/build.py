@@ -1,0 +1,73 @@
+"""An untrained model for a recipe and a bank."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from statistics import fmean, pstdev
+from typing import Any
+
+from ..configuration_qde import CONFIGS
+from ..default.word_vectors import read_word_vectors
+from ..errors import InputError
+from ..files import Bank
+from ..loading import assemble, load_encoder
+from ..processing_qde import named_features
+from .recipe import Recipe
+
+MAX_STRATA = 1000
+ENGLISH_WORDS = frozenset(
+    ("the", "of", "and", "is", "which", "what", "that", "to", "for", "are", "how", "with")
+)
+
+
+def choose_encoder(recipe: Recipe, items: Sequence[Any]) -> str:
+    """The recipe's English encoder if nearly all items are in English, and otherwise its general one."""
+    if (
+        recipe.english_encoder
+        and fmean(not ENGLISH_WORDS.isdisjoint(i.text.casefold().split()) for i in items) > 0.9
+    ):
+        return recipe.english_encoder
+    return recipe.encoder
+
+
+def build_model(recipe: Recipe, encoder_name: str, bank: Bank, items: Sequence[Any]) -> Any:
+    """A model whose scale, strata and POS labels are those of `items`, the part of `bank` that will train it."""
+    kind = CONFIGS[bank.task]
+    choices = {f.name for f in fields(kind)} - {"features"}
+    settings = {
+        name: value for name, value in asdict(recipe).items() if name in choices and value is not None
+    }
+    settings |= {"label_name": bank.label_name, "higher_is": bank.higher_is, **label_scale(bank, items)}
+    settings["strata"] = sorted({item.stratum for item in items})
+    if len(settings["strata"]) > MAX_STRATA:
+        raise InputError(
+            f"{bank.table.name} has {len(settings['strata']):,} L1s or groups; the limit is {MAX_STRATA:,}"
+        )
+    if recipe.features:
+        settings["features"] = list(named_features(items[0]))
+    if bank.task == "vocabulary" and recipe.multi_task:
+        settings["pos_labels"] = sorted({item.en_target_pos for item in items} - {None})
+    words = read_word_vectors() if recipe.word_vectors and recipe.kernel_points else None
+    if words:
+        settings["word_count"], settings["word_size"] = words["vectors"].shape
+    encoder, tokenizer = load_encoder(encoder_name, recipe.encoder_layers, recipe.encoder_dropout)
+    model = assemble(
+        kind(encoder_config=encoder.config, seen_salt=secrets.token_hex(16), **settings), encoder, tokenizer
+    )
+    if words:
+        model.words.load_state_dict(words)
+    return model
+
+
+def label_scale(bank: Bank, items: Sequence[Any]) -> dict[str, Any]:
+    """The labels' mean and spread. Blocks that were calibrated apart each keep an origin of their own."""
+    mean = fmean(item.label for item in items)
+    blocks = defaultdict(list)
+    for item in items:
+        blocks[getattr(item, "scale", None)].append(item.label - mean)
+    offsets = {name: fmean(own) for name, own in blocks.items() if name} if len(blocks) > 1 else {}
+    spread = pstdev(label - offsets.get(name, 0.0) for name, own in blocks.items() for label in own)
+    if spread < 1e-9:
+        raise InputError(f"{bank.table.name}: the labels do not vary, so there is nothing to learn")
+    return {"label_mean": mean, "label_std": spread, "scale_offsets": offsets}

@@ -1,0 +1,119 @@
+"""Gradient training of a model's encoder and heads."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from peft.tuners.lora import LoraLayer
+from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
+
+from ..inference import uses_bf16
+from ..loading import best_device
+from .metric import metrics_for
+from .recipe import Recipe
+from .trainer import DifficultyTrainer, last_checkpoint
+
+logger = logging.getLogger(__name__)
+
+
+class Progress(ProgressCallback):
+    """The progress bar, with one short line for each evaluation."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if self.training_bar is None:
+            return
+        if "loss" in logs:
+            self.training_bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
+        if "eval_rmse" in logs:
+            shown = [name for name in ("rmse", "mae", "pearson", "pos_accuracy") if f"eval_{name}" in logs]
+            scores = ", ".join(f"{name} {logs[f'eval_{name}']:.3f}" for name in shown)
+            self.training_bar.write(f"Epoch {state.epoch:.3g}, held out: {scores}", file=self.training_bar.fp)
+
+
+def trains_in_bf16(model: Any, recipe: Recipe) -> bool:
+    return uses_bf16(recipe.precision, best_device().type, model.config.encoder_config.hidden_size)
+
+
+@contextmanager
+def frozen_in_bf16(encoder: torch.nn.Module, enabled: bool) -> Iterator[None]:
+    """Hold an encoder's frozen weights in bf16 meanwhile: autocast would convert them again at every step."""
+    originals = [(w, w.data) for w in encoder.parameters() if enabled and not w.requires_grad]
+    for weight, data in originals:
+        weight.data = data.bfloat16()
+    for module in encoder.modules():
+        if enabled and isinstance(module, LoraLayer):
+            module.cast_input_dtype_enabled = False  # a round trip through fp32 that autocast undoes
+    try:
+        yield
+    finally:
+        for weight, data in originals:
+            weight.data = data.to(weight.device)
+
+
+def finetune(
+    model: Any, recipe: Recipe, examples: list[Any], held_out: Sequence[Any], checkpoints: Path
+) -> Any:
+    """Train `model` in place, ending at the epoch with the lowest RMSE on the `held_out` items."""
+    if not recipe.lora_rank:
+        model.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+        return run_trainer(model, recipe, examples, held_out, checkpoints)
+    lora = LoraConfig(r=recipe.lora_rank, lora_alpha=2 * recipe.lora_rank, target_modules="all-linear")
+    adapted = get_peft_model(model.encoder, lora)  # which changes the encoder in place
+    with frozen_in_bf16(model.encoder, trains_in_bf16(model, recipe)):
+        state = run_trainer(model, recipe, examples, held_out, checkpoints)
+    model.encoder = adapted.merge_and_unload()
+    return state
+
+
+def run_trainer(
+    model: Any, recipe: Recipe, examples: list[Any], held_out: Sequence[Any], checkpoints: Path
+) -> Any:
+    """Train the weights that require gradients, resuming from `checkpoints`, and return Trainer's state."""
+    encoded = zip(held_out, model.processor.encode(held_out), strict=True)
+    items, validation = zip(*sorted(encoded, key=lambda pair: len(pair[1]["input_ids"])), strict=True)
+    arguments = TrainingArguments(
+        output_dir=str(checkpoints),
+        num_train_epochs=recipe.epochs,
+        per_device_train_batch_size=recipe.batch_size,
+        per_device_eval_batch_size=2 * recipe.batch_size,
+        gradient_accumulation_steps=recipe.gradient_accumulation,
+        lr_scheduler_type=recipe.schedule,
+        warmup_steps=recipe.warmup_steps,
+        seed=recipe.seed,
+        bf16=trains_in_bf16(model, recipe),
+        use_cpu=best_device().type == "cpu",
+        dataloader_pin_memory=best_device().type == "cuda",
+        eval_strategy="epoch",
+        save_strategy="epoch",
+        save_total_limit=2,
+        load_best_model_at_end=True,
+        metric_for_best_model="rmse",
+        greater_is_better=False,
+        restore_callback_states_from_checkpoint=True,
+        label_names=["labels"],
+        remove_unused_columns=False,
+        logging_steps=20,
+        disable_tqdm=False,
+        report_to="none",
+    )
+    trainer = DifficultyTrainer(
+        recipe,
+        model=model,
+        args=arguments,
+        train_dataset=examples,
+        eval_dataset=list(validation),
+        data_collator=model.processor.collate,
+        compute_metrics=metrics_for(items, getattr(model.config, "pos_labels", [])),
+        callbacks=[EarlyStoppingCallback(recipe.patience)] if recipe.patience else None,
+    )
+    trainer.remove_callback(ProgressCallback)
+    trainer.add_callback(Progress)
+    if resume := last_checkpoint(checkpoints):
+        logger.info("Resuming from %s", resume)
+    trainer.train(resume_from_checkpoint=resume)
+    trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # or every later call would run in bf16
+    return trainer.state

@@ -1,0 +1,150 @@
+"""Fitting the Gaussian-process head, in time and memory linear in the number of rows.
+
+How much each input matters is learned by marginal likelihood on random subsets of the items. The process is
+then approximated on random points (Nystrom's method), which leaves a ridge regression on all rows.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from ..heads import KernelHead, rbf
+
+STEPS = 60
+SUBSET_ROWS = 1200
+FOLDS = 5
+PRIOR_SPREAD = 1.0  # of each log setting around its start: what keeps a small bank from fitting noise
+STRATUM_DIMENSIONS = 1536  # shared out among the strata's own kernels
+
+
+@dataclass(frozen=True)
+class KernelData:
+    """Training rows. Each column of `inputs` belongs to a block, and a block has one weight."""
+
+    inputs: Tensor
+    blocks: Tensor
+    strata: Tensor
+    groups: Tensor  # rows of one item, numbered from 0, share part of their error
+    targets: Tensor  # standardised
+
+    def __getitem__(self, rows: Tensor) -> "KernelData":
+        groups = self.groups[rows].unique(return_inverse=True)[1]
+        return KernelData(self.inputs[rows], self.blocks, self.strata[rows], groups, self.targets[rows])
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The weight of each column in the two kernels, and the variance of each part of a label."""
+
+    relevance: Tensor
+    variances: Tensor  # shared kernel, stratum's kernel, stratum's offset, item, row
+
+
+def fit_kernel(head: KernelHead, data: KernelData, seed: int) -> None:
+    """Fill `head` from `data`."""
+    generator, device = torch.Generator().manual_seed(seed), head.center.device
+    fit_head(head.cpu(), data, fit_prior(data, generator), generator)
+    head.to(device)
+
+
+def fit_prior(data: KernelData, generator: torch.Generator) -> Prior:
+    centred = data.inputs - data.inputs.mean(0)
+    sizes = torch.bincount(data.blocks)
+    norms = torch.zeros(len(sizes)).index_add(0, data.blocks, centred.square().mean(0)).sqrt()
+    units = torch.where(norms > 1e-4, 1 / norms, 0)[data.blocks]
+    start = torch.cat([torch.where(sizes > 1, -1.5, -3.0).repeat(2), torch.tensor([0, -2, -2, -2.5, -1.5])])
+    logs = start.clone().requires_grad_()
+
+    def prior() -> Prior:
+        return Prior(logs[:-5].view(2, -1).exp()[:, data.blocks] * units, logs[-5:].exp())
+
+    optimiser = torch.optim.Adam([logs], lr=0.15)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
+    share = min(1.0, SUBSET_ROWS / len(centred))
+    for _ in range(STEPS):
+        order = torch.randperm(int(data.groups.max()) + 1, generator=generator)[data.groups]
+        rows = order.argsort(stable=True)[:SUBSET_ROWS]
+        covariance = _covariance(prior(), centred[rows], data.strata[rows], data.groups[rows])
+        with torch.no_grad():  # the likelihood's gradient in closed form is far cheaper than autograd's
+            inverse = torch.cholesky_inverse(torch.linalg.cholesky(covariance))
+            weights = inverse @ data.targets[rows]
+        penalty = share * ((logs - start) / PRIOR_SPREAD).square().sum()
+        optimiser.zero_grad()
+        ((covariance * (inverse - weights.outer(weights))).sum() + penalty).backward()
+        optimiser.step()
+        schedule.step()
+    with torch.no_grad():
+        return prior()
+
+
+def _covariance(prior: Prior, centred: Tensor, strata: Tensor, groups: Tensor) -> Tensor:
+    shared, own, offset, item, row = prior.variances
+    a, b = centred * prior.relevance[0], centred * prior.relevance[1]
+    within = (own * rbf(b, b) + offset) * (strata[:, None] == strata)
+    noise = item * (groups[:, None] == groups) + torch.diag((row + 1e-3).expand(len(centred)))
+    return 1 + shared * rbf(a, a) + within + noise
+
+
+@torch.no_grad()
+def fit_head(head: KernelHead, data: KernelData, prior: Prior, generator: torch.Generator) -> Tensor:
+    """Fill `head`, and return each row's prediction by a regression that left its item out."""
+    strata = len(head.offsets) - 1
+    head.center.copy_(data.inputs.mean(0))
+    head.relevance.copy_(prior.relevance)
+    values, vectors = torch.linalg.eigh(data.inputs.T.double().cov(correction=0))
+    root = (vectors * values.clamp_min(0).sqrt() @ vectors.T).float()
+    head.points.copy_((torch.randn(head.points.shape, generator=generator) @ root).half())
+
+    shared, own, offset, item, row = prior.variances
+    shared_basis = _basis(head, 0, len(head.points)) * shared.sqrt()
+    own_basis = _basis(head, 1, min(STRATUM_DIMENSIONS // strata, 512)) * own.sqrt()
+
+    def design(rows: Tensor) -> Tensor:
+        ones = torch.ones(len(rows), 1)
+        common = torch.cat([(head.similarities(data.inputs[rows], 0) @ shared_basis).float(), ones], 1)
+        within = torch.cat(
+            [(head.similarities(data.inputs[rows], 1) @ own_basis).float(), ones * offset.sqrt()], 1
+        )
+        member = nn.functional.one_hot(data.strata[rows], strata)
+        return torch.cat([common, (member[:, :, None] * within[:, None]).flatten(1)], 1)
+
+    features = torch.cat([design(rows) for rows in torch.arange(len(data.inputs)).split(2048)])
+    weights, left_out = _ridge(features, data, item, row + 1e-3)
+    common, within = (
+        weights[: shared_basis.shape[1] + 1],
+        weights[shared_basis.shape[1] + 1 :].view(strata, -1),
+    )
+    head.coefficients.copy_(torch.cat([within[:, :-1] @ own_basis.T, (shared_basis @ common[:-1])[None]]))
+    head.offsets.copy_(torch.cat([within[:, -1] * offset.sqrt(), common[-1:]]))
+    return left_out
+
+
+def _basis(head: KernelHead, kernel: int, most: int) -> Tensor:
+    """The matrix that turns similarities to the points into the kernel's `most` leading features."""
+    values, vectors = torch.linalg.eigh(head.similarities(head.points + head.center, kernel))
+    kept = (values > 1e-8 * values[-1]) & (torch.arange(len(values)) >= len(values) - most)
+    return vectors[:, kept] / values[kept].sqrt()
+
+
+def _ridge(features: Tensor, data: KernelData, item: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
+    """Weights under a unit prior with errors shared within items, and out-of-fold predictions."""
+    sizes = torch.bincount(data.groups)
+    shrink = ((1 - (row / (row + sizes * item)).sqrt()) / sizes)[:, None]
+    white = torch.cat([features, data.targets[:, None]], 1)
+    white -= (shrink * torch.zeros(len(sizes), white.shape[1]).index_add(0, data.groups, white))[data.groups]
+
+    def moments(rows: Tensor) -> Tensor:
+        return (white[rows].T @ white[rows]).double() / row
+
+    def solve(sums: Tensor) -> Tensor:
+        return torch.linalg.solve(sums[:-1, :-1] + torch.eye(len(sums) - 1), sums[:-1, -1])
+
+    folds = [data.groups % FOLDS == fold for fold in range(FOLDS)]
+    total = torch.zeros(white.shape[1], white.shape[1], dtype=torch.float64)
+    for rows in folds:
+        total += moments(rows)
+    left_out = torch.empty_like(data.targets)
+    for rows in folds:
+        left_out[rows] = features[rows] @ solve(total - moments(rows)).float()
+    return solve(total), left_out

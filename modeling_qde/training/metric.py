@@ -1,0 +1,59 @@
+"""The `evaluate` metric that `Trainer` reports. It is defined here, so it needs no network."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import datasets
+import evaluate
+import numpy as np
+
+from ..evaluation.metrics import ALL, regression_metrics, stratum_rows
+
+
+class DifficultyMetric(evaluate.Metric):
+    """RMSE, MAE, Pearson and Spearman, overall (`rmse`) and for each L1 or group (`rmse_es`).
+
+    >>> DifficultyMetric().compute(predictions=[1, 2], references=[1, 4], strata=["es", "de"])["mae"]
+    1.0
+    """
+
+    def __init__(self) -> None:
+        super().__init__(keep_in_memory=True)
+
+    def _info(self) -> evaluate.MetricInfo:
+        number = datasets.Value("float64")
+        features = datasets.Features({"predictions": number, "references": number})
+        return evaluate.MetricInfo(description="Difficulty regression", citation="", features=features)
+
+    def _compute(
+        self, predictions: list[float], references: list[float], strata: Sequence[str] | None = None
+    ) -> dict[str, float]:
+        scores = {}
+        for stratum, rows in stratum_rows(strata or [""] * len(references)).items():
+            for name, value in regression_metrics(
+                np.take(predictions, rows), np.take(references, rows)
+            ).items():
+                scores[name if stratum == ALL else f"{name}_{stratum}"] = value
+        return scores
+
+
+def metrics_for(items: Sequence[Any], pos_labels: Sequence[str]) -> Callable[[Any], dict[str, float]]:
+    """`compute_metrics` for a `Trainer` whose evaluation set holds `items`, in their order."""
+
+    def compute(outputs: Any) -> dict[str, float]:
+        logits, *rest = (
+            outputs.predictions if isinstance(outputs.predictions, tuple) else (outputs.predictions,)
+        )
+        strata = [item.stratum for item in items]
+        scores = DifficultyMetric().compute(
+            predictions=logits[:, 0], references=outputs.label_ids, strata=strata
+        )
+        if rest:
+            guesses = zip(items, rest[0].argmax(1), strict=True)
+            if hits := [
+                pos_labels[guess] == item.en_target_pos for item, guess in guesses if item.en_target_pos
+            ]:
+                scores["pos_accuracy"] = float(np.mean(hits))
+        return scores
+
+    return compute

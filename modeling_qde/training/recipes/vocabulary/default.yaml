@@ -1,0 +1,12 @@
+encoder: FacebookAI/xlm-roberta-large
+encoder_layers: 16
+encoder_dropout: 0
+lora_rank: 8
+token_pooling: mean
+head_size: 256
+features: true
+word_vectors: false
+kernel_points: 2048
+epochs: 2
+learning_rate: 3.0e-4
+head_learning_rate: 1.0e-3

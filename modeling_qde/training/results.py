@@ -1,0 +1,103 @@
+"""What a run writes into `config.record`, and the plain verdict that follows from it."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import pvariance
+from typing import Any
+
+import numpy as np
+
+from ..evaluation.means import fit_means, group_means
+from ..evaluation.metrics import ALL, regression_metrics, rmse, stratum_rows
+from ..files import item_groups
+from ..intervals import DEFAULT_LEVEL, MIN_ITEMS, calibrate_intervals, half_width
+
+HELD_OUT = "held_out"
+Split = tuple[Sequence[Any], Sequence[Any]]  # the items that trained, and those that were then predicted
+
+
+def record_training(
+    model: Any, items: Sequence[Any], held_out: Sequence[Any], record: dict[str, Any]
+) -> None:
+    if Path(record["settings"]["encoder"]).exists():
+        record["settings"]["encoder"] = None  # a local path must not travel
+    model.config.record = record | {"train_rows": len(items), "means": fit_means(items)}
+    model.seen = model.fingerprints([*items, *held_out]).unique()
+    model.config.seen_count = len(model.seen)
+
+
+def record_held_out(
+    model: Any,
+    items: Sequence[Any],
+    estimates: np.ndarray,
+    splits: Sequence[Split],
+    spread: dict[str, float] | None = None,
+) -> None:
+    """Calibrate intervals on estimates for `items`, which are those of `splits` in turn, and record the errors."""
+    config = model.config
+    errors = estimates - np.array([item.label for item in items])
+    strata = [item.stratum for item in items]
+    config.intervals = calibrate_intervals(errors.tolist(), strata, len(set(item_groups(items))), spread)
+    if config.intervals and config.task == "question":
+        # For a question of an unknown group, the differences between groups add to the error.
+        between = pvariance([config.record["means"]["within"].get(s, config.label_mean) for s in strata])
+        config.intervals["other_spread"] = math.sqrt(1 + between / (rmse(errors) ** 2 or 1))
+    baseline = np.concatenate([group_means(fit_means(trained), held) for trained, held in splits])
+    config.record["results"] = {HELD_OUT: _scores(items, estimates, baseline)}
+
+
+def record_split(model: Any, name: str, items: Sequence[Any]) -> None:
+    """Record the errors, and the intervals' coverage, on items that played no part in the run."""
+    estimates = np.array([row["prediction"] for row in model.predict(items, allow_unknown_l1=True)])
+    scores = _scores(items, estimates, group_means(model.config.record["means"], items))
+    halves = np.array(
+        [half_width(model.config.intervals, item.stratum, DEFAULT_LEVEL) for item in items], dtype=float
+    )
+    covered = np.abs(estimates - [item.label for item in items]) <= halves
+    for stratum, rows in stratum_rows([item.stratum for item in items]).items():
+        if not np.isnan(halves[rows]).any():
+            scores[stratum]["coverage"] = round(float(covered[rows].mean()), 4)
+    model.config.record["results"][name] = scores
+
+
+def _scores(items: Sequence[Any], estimates: np.ndarray, baseline: np.ndarray) -> dict[str, dict[str, Any]]:
+    labels = np.array([item.label for item in items])
+    scores: dict[str, dict[str, Any]] = {}
+    for stratum, rows in stratum_rows([item.stratum for item in items]).items():
+        metrics = regression_metrics(estimates[rows], labels[rows])
+        metrics["baseline_rmse"] = rmse(baseline[rows] - labels[rows])
+        scores[stratum] = {"rows": len(rows)} | {
+            n: round(v, 4) for n, v in metrics.items() if math.isfinite(v)
+        }
+    # Rows of one item are not independent, so the gain is tested item by item.
+    gains = np.bincount(item_groups(items), (baseline - labels) ** 2 - (estimates - labels) ** 2)
+    scores[ALL]["items"] = len(gains)
+    scores[ALL]["beats_baseline"] = bool(
+        len(gains) >= MIN_ITEMS and gains.mean() > 1.96 * gains.std(ddof=1) / len(gains) ** 0.5
+    )
+    return scores
+
+
+def verdict(config: Any) -> str:
+    """How the model compares with the mean on held-out items, in plain words."""
+    scores = config.record["results"][HELD_OUT][ALL]
+    model, baseline = scores["rmse"], scores["baseline_rmse"]
+    mean = "the mean" + (
+        f" of each {'L1' if config.task == 'vocabulary' else 'group'}" if len(config.strata) > 1 else ""
+    )
+    mean += (
+        " and scale"
+        if config.scale_offsets and len(config.strata) > 1
+        else " of each scale" * bool(config.scale_offsets)
+    )
+    figures = f"RMSE {model:.3f} against {baseline:.3f} on {scores['items']:,} held-out items"
+    if model >= baseline:
+        text = f"The model is no better than {mean}: {figures}. Do not rely on it."
+    elif scores["beats_baseline"]:
+        text = f"The model's error is {1 - model / baseline:.0%} below that of {mean}: {figures}."
+    else:
+        text = f"The model is not measurably better than {mean}: {figures}, which could be chance."
+    if config.intervals is None:
+        text += f" It gives no intervals: they need {MIN_ITEMS} held-out items or more."
+    return text

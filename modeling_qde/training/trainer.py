@@ -1,0 +1,107 @@
+"""`Trainer`, with the fast path as its default."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from transformers import Trainer, TrainerCallback
+from transformers.utils import SAFE_WEIGHTS_NAME
+
+from ..errors import DivergenceError
+from .recipe import Recipe
+
+SCALARS = ("mix.scores", "mix.gamma", "log_variances")
+CHECKPOINT_STEPS = 200
+WILD_LOSS = 1e4  # the loss is about 1 when the model predicts the mean
+DONE = "complete"  # the last file of a checkpoint, so that one cut short by a kill is passed over
+
+
+class LikeLengthSampler(torch.utils.data.Sampler[int]):
+    """Each epoch, new batches of items of about one length, in a random order fixed by the seed."""
+
+    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
+        self.lengths, self.batch_size, self.seed, self.epoch = torch.tensor(lengths), batch_size, seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __iter__(self) -> Iterator[int]:
+        generator = torch.Generator().manual_seed(self.seed * 1000 + self.epoch)
+        order = (self.lengths + 2 * torch.rand(len(self), generator=generator)).argsort()
+        *batches, last = order.split(
+            self.batch_size
+        )  # a short batch stays last, or it would shift the others
+        shuffled = [batches[place] for place in torch.randperm(len(batches), generator=generator)]
+        return iter(torch.cat([*shuffled, last]).tolist())
+
+
+class Checkpoints(TrainerCallback):
+    """Saves within long epochs too, and marks each checkpoint once it is whole."""
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if state.global_step % CHECKPOINT_STEPS == 0:
+            control.should_save = True
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        (Path(args.output_dir) / f"checkpoint-{state.global_step}" / DONE).touch()
+
+
+def last_checkpoint(folder: Path) -> str | None:
+    steps = [int(mark.parent.name.rpartition("-")[2]) for mark in folder.glob(f"checkpoint-*/{DONE}")]
+    return str(folder / f"checkpoint-{max(steps)}") if steps else None
+
+
+class DifficultyTrainer(Trainer):
+    """Trains on encoded examples. Its checkpoints hold only the weights that change."""
+
+    def __init__(self, recipe: Recipe, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.recipe = recipe
+        self.add_callback(Checkpoints)
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> LikeLengthSampler:
+        lengths = [len(example["input_ids"]) for example in train_dataset or self.train_dataset]
+        return LikeLengthSampler(lengths, self.args.train_batch_size, self.args.seed)
+
+    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+        # Mixing weights and log-variances would barely move at an encoder's rate, and must not decay.
+        recipe = self.recipe
+        groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+        for name, weight in self.model.named_parameters():
+            if not weight.requires_grad:
+                continue
+            rate = recipe.head_learning_rate or recipe.learning_rate
+            if name.endswith(SCALARS):
+                rate = recipe.scalar_learning_rate
+            elif "encoder" in name.split("."):
+                rate = recipe.learning_rate
+            groups.setdefault((rate, recipe.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+        settings = [
+            {"params": weights, "lr": rate, "weight_decay": decay}
+            for (rate, decay), weights in groups.items()
+        ]
+        self.optimizer = torch.optim.AdamW(settings, fused=True)
+        return self.optimizer
+
+    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+        loss = super().training_step(*args, **kwargs)
+        if not math.isfinite(value := loss.item()) or abs(value) > WILD_LOSS:
+            raise DivergenceError(f"the loss was {value:.3g} at step {self.state.global_step + 1}")
+        return loss
+
+    def floating_point_ops(self, inputs: Any) -> int:
+        return 0  # the stock estimate walks all parameters at every step
+
+    def _save(self, output_dir: str, state_dict: Any = None) -> None:
+        Path(output_dir).mkdir(parents=True, exist_ok=True)
+        weights = {name: w.detach().cpu() for name, w in self.model.named_parameters() if w.requires_grad}
+        save_file(weights, Path(output_dir) / SAFE_WEIGHTS_NAME)
+
+    def _issue_warnings_after_load(self, load_result: Any) -> None:
+        """Frozen weights are missing from a checkpoint by design."""

@@ -1,0 +1,106 @@
+"""`train`: files in, a saved model out."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import DivergenceError, InputError
+from ..files import Bank, atomic_folder, check_folder, read_items
+from .recipe import load_recipe
+from .sources import label_from_log, open_dataset
+
+
+def train(
+    items: Any,
+    output: str | os.PathLike[str],
+    *,
+    validation: Any = None,
+    dataset: str | None = None,
+    log: Any = None,
+    recipe: str | os.PathLike[str] = "default",
+    columns: Mapping[str, str] | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Any:
+    """Train on labelled items (a file, dicts, a data frame or a dataset), save the model and return it.
+
+    The task follows from the columns, and `settings` override the recipe's. `dataset` names a corpus to use
+    instead of `items`, and `log` an answer log from which the items get their labels. A run that was killed
+    resumes when it is started again with the same items and settings.
+
+    >>> model = train("bank.csv", "my-model", epochs=2)
+    """
+    check_folder(output, overwrite)
+    if (items is None) == (dataset is None):
+        raise InputError(
+            'give either items, as in train("bank.csv", "out"), or train(None, "out", dataset="kvl")'
+        )
+    corpus = None
+    if dataset:
+        items, validation, corpus = open_dataset(dataset)
+    if log is not None:
+        items = label_from_log(items, log, columns)
+    bank = read_items(items, labelled=True, columns=columns)
+    checks = (
+        None if validation is None else read_items(validation, labelled=True, columns=columns, task=bank.task)
+    )
+    if checks is not None:
+        check_validation(bank, checks)
+    plan = load_recipe(bank.task, recipe, **settings)
+
+    from .fitting import fit  # torch loads only once the inputs are known to be good
+    from .results import record_split
+
+    with checkpoint_folder(output, plan, bank.items, checks and checks.items) as checkpoints:
+        model = fit(bank, plan, checkpoints, checks)
+        model.config.record |= {"recipe": Path(recipe).stem, "dataset": corpus}
+        if checks and (plan.holdout or not plan.epochs):
+            record_split(model, "validation", checks.items)
+        with atomic_folder(output, overwrite) as folder:
+            model.save_pretrained(folder)
+    return model
+
+
+def check_validation(bank: Bank, validation: Bank) -> None:
+    """Refuse validation items that would give a wrong measure of the model."""
+    if validation.higher_is != bank.higher_is:
+        raise InputError(
+            f"{bank.table.name} has {bank.label_name} and {validation.table.name} has {validation.label_name}, "
+            "which run in opposite directions"
+        )
+    texts, strata = {item.text for item in bank.items}, {item.stratum for item in bank.items}
+    for row, item in enumerate(validation.items):
+        if item.text in texts:
+            raise InputError(
+                f"{validation.table.where(row)}: this item is also in {bank.table.name}, so errors and intervals "
+                "would look smaller than they are. Remove it from one, or give no validation items"
+            )
+        if bank.task == "vocabulary" and item.L1 not in strata:
+            raise InputError(
+                f"{validation.table.where(row, 'L1')}: {bank.table.name} has no items for {item.L1!r}"
+            )
+
+
+@contextlib.contextmanager
+def checkpoint_folder(output: str | os.PathLike[str], *run: Any) -> Iterator[Path]:
+    """A folder beside `output` that only this very run will resume from. It goes once the run cannot resume."""
+    target = Path(output).expanduser().resolve()
+    folder = (
+        target.with_name(f"{target.name}.checkpoints") / hashlib.sha256(repr(run).encode()).hexdigest()[:16]
+    )
+
+    def remove() -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            folder.parent.rmdir()
+
+    try:
+        yield folder
+    except DivergenceError:
+        remove()
+        raise
+    remove()
