@@ -127,11 +127,11 @@ def test_faulty_files(read, name, content, message):
 
 def test_columns_are_mapped_and_near_misses_suggested(read):
     content = "item_id,Wrod,Mark\n1,a,2\n"
-    with pytest.raises(InputError, match="no column word.*--column word=Wrod"):
+    with pytest.raises(InputError, match=r"no column word.*--column word=Wrod"):
         read(content).require("word")
-    with pytest.raises(InputError, match="no column 'Marks'.*Did you mean 'Mark'"):
+    with pytest.raises(InputError, match=r"no column 'Marks'.*Did you mean 'Mark'"):
         read(content, columns={"score": "Marks"})
-    with pytest.raises(InputError, match="no column called 'scroe'.*Did you mean score"):
+    with pytest.raises(InputError, match=r"no column called 'scroe'.*Did you mean score"):
         read(content, columns={"scroe": "Mark"})
     # user_id is for another table that the same command reads.
     assert list(read(content, columns={"score": "mark", "user_id": "Pupil"}).numbers("score")) == [2]
