@@ -16,6 +16,7 @@ from ..errors import InputError
 COMMANDS: tuple[str, ...] = (
     "predict",
     "train",
+    "evaluate",
     "calibrate",
 )
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..evaluation.means import fit_means, group_means
 from ..evaluation.metrics import ALL, regression_metrics, rmse, stratum_rows
+from ..evaluation.verdict import against_baseline, beats
 from ..files import item_groups
 from ..intervals import DEFAULT_LEVEL, MIN_ITEMS, calibrate_intervals, half_width
 
@@ -34,7 +35,7 @@ def record_held_out(
     splits: Sequence[Split],
     spread: dict[str, float] | None = None,
 ) -> None:
-    """Calibrate intervals on estimates for `items`, which are those of `splits` in turn, and record the errors."""
+    """Calibrate intervals on estimates for `items`, those of `splits` in turn, and record the errors."""
     config = model.config
     errors = estimates - np.array([item.label for item in items])
     strata = [item.stratum for item in items]
@@ -70,19 +71,15 @@ def _scores(items: Sequence[Any], estimates: np.ndarray, baseline: np.ndarray) -
         scores[stratum] = {"rows": len(rows)} | {
             n: round(v, 4) for n, v in metrics.items() if math.isfinite(v)
         }
-    # Rows of one item are not independent, so the gain is tested item by item.
-    gains = np.bincount(item_groups(items), (baseline - labels) ** 2 - (estimates - labels) ** 2)
-    scores[ALL]["items"] = len(gains)
-    scores[ALL]["beats_baseline"] = bool(
-        len(gains) >= MIN_ITEMS and gains.mean() > 1.96 * gains.std(ddof=1) / len(gains) ** 0.5
-    )
+    groups = item_groups(items)
+    scores[ALL]["items"] = len(set(groups))
+    scores[ALL]["beats_baseline"] = beats(estimates - labels, baseline - labels, groups)
     return scores
 
 
 def verdict(config: Any) -> str:
     """How the model compares with the mean on held-out items, in plain words."""
     scores = config.record["results"][HELD_OUT][ALL]
-    model, baseline = scores["rmse"], scores["baseline_rmse"]
     mean = "the mean" + (
         f" of each {'L1' if config.task == 'vocabulary' else 'group'}" if len(config.strata) > 1 else ""
     )
@@ -91,13 +88,8 @@ def verdict(config: Any) -> str:
         if config.scale_offsets and len(config.strata) > 1
         else " of each scale" * bool(config.scale_offsets)
     )
-    figures = f"RMSE {model:.3f} against {baseline:.3f} on {scores['items']:,} held-out items"
-    if model >= baseline:
-        text = f"The model is no better than {mean}: {figures}. Do not rely on it."
-    elif scores["beats_baseline"]:
-        text = f"The model's error is {1 - model / baseline:.0%} below that of {mean}: {figures}."
-    else:
-        text = f"The model is not measurably better than {mean}: {figures}, which could be chance."
+    items = f"{scores['items']:,} held-out items"
+    text = against_baseline(mean, scores["rmse"], scores["baseline_rmse"], scores["beats_baseline"], items)
     if config.intervals is None:
         text += f" It gives no intervals: they need {MIN_ITEMS} held-out items or more."
     return text

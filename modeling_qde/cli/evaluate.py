@@ -1,0 +1,99 @@
+"""Measure a model, a file of predictions or a recipe on labelled items, beside baselines."""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+from ..errors import InputError
+from .options import add_columns, add_model, add_recipe, recipe_settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("items", metavar="ITEMS", nargs="+", help="one or more files of labelled items")
+    add_model(parser)
+    parser.add_argument(
+        "--predictions",
+        metavar="FILE",
+        nargs="+",
+        help="item_id and prediction, instead of a model: one file, or one for each of ITEMS",
+    )
+    parser.add_argument(
+        "--against",
+        metavar="MODEL|FILE",
+        nargs="+",
+        help="a second model, or its predictions, to compare with",
+    )
+    parser.add_argument(
+        "--train", metavar="FILE", nargs="+", help="training items to fit the baselines on; R2DE needs them"
+    )
+    parser.add_argument(
+        "--allow-unknown-l1", action="store_true", help="also score an L1 that the model was not trained on"
+    )
+    parser.add_argument("--folds", type=int, metavar="K", help="cross-validate a recipe on ITEMS instead")
+    parser.add_argument("--seeds", type=int, metavar="N", help="repeat --folds, for a mean and a spread")
+    parser.add_argument("--report", metavar="FILE.html", help="also write a self-contained page")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    add_columns(parser)
+    add_recipe(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..reports.page import check_report
+
+    if args.report:
+        check_report(args.report)
+    result = _evaluate(args) if args.folds is None else _cross_validate(args)
+    if args.json:
+        print(json.dumps(result.to_dict(), indent=2))
+    else:
+        _show(result)
+    if args.report:
+        from ..reports.evaluation import evaluation_report
+
+        evaluation_report(result).write(args.report)
+        print(f"Wrote the report to {args.report}", file=sys.stderr)
+
+
+def _evaluate(args: argparse.Namespace) -> Any:
+    from ..evaluation.workflow import evaluate
+
+    if args.seeds is not None or args.recipe != "default" or recipe_settings(args).keys() - {"precision"}:
+        raise InputError("--seeds and the recipe's options are for cross-validation; add --folds K")
+    if args.model and args.predictions:
+        raise InputError("give --model or --predictions, not both; to compare two, name one with --against")
+    return evaluate(
+        args.items,
+        args.model,
+        predictions=args.predictions,
+        against=args.against,
+        train=args.train,
+        columns=args.columns,
+        precision=args.precision or "auto",
+        allow_unknown_l1=args.allow_unknown_l1,
+    )
+
+
+def _cross_validate(args: argparse.Namespace) -> Any:
+    from ..evaluation.cross_validation import cross_validate
+
+    for name in ("model", "predictions", "against", "train"):
+        if getattr(args, name):
+            raise InputError(f"--folds trains its own models on ITEMS, so it does not go with --{name}")
+    seeds = 1 if args.seeds is None else args.seeds
+    return cross_validate(
+        args.items, args.folds, seeds=seeds, recipe=args.recipe, columns=args.columns, **recipe_settings(args)
+    )
+
+
+def _show(result: Any) -> None:
+    from ..evaluation.tables import BRACKETS, subsets, tables
+    from .terminal import print_table
+
+    for subset, title in subsets(result).items():
+        for caption, frame in tables(result, subset):
+            print_table(frame, title=f"{title}. {caption}")
+            print()
+    for name, system in result.systems.items():
+        print(f"{name}: {system.about}.")
+    print(*result.remarks(), BRACKETS, "", result.verdict, sep="\n")

@@ -1,0 +1,81 @@
+"""An evaluation's figures as tables for people, the same in the terminal and on the page."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from .bootstrap import CONFIDENCE, FEWEST_ITEMS
+from .metrics import ALL
+from .result import Evaluation
+from .scores import EXTREME, EXTREME_LABEL, UNSEEN
+from .systems import MODEL, RIVAL, STRATUM_MEAN
+
+BRACKETS = f"Brackets are {CONFIDENCE:.0%} bootstrap intervals over items."
+ERRORS = {"rmse": "RMSE", "mae": "MAE"}
+_AGREEMENT = {"pearson": "Pearson", "spearman": "Spearman"}
+_CALIBRATION = {"slope": "slope", "coverage": "coverage", "width": "width"}
+_CALIBRATION_CAPTION = (
+    "Calibration: the slope of truth on prediction is 1 at best, and lower if estimates are too spread out. "
+    "Prediction intervals, if any, have a coverage of the true values and a mean width."
+)
+_GAINS = {"rmse_gain": "RMSE gain", "mae_gain": "MAE gain"}
+
+
+def tables(result: Evaluation, subset: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The tables that a subset has, each with a sentence on how to read it."""
+    rows = result.metrics[result.metrics["subset"] == subset]
+    part = "L1" if result.bank.task == "vocabulary" else "group"
+    sizeable = rows[(rows["part"] == ALL) | (rows["items"] >= FEWEST_ITEMS)]
+    paired = rows[(rows["part"] == ALL) | (rows["system"] == RIVAL)]
+    for caption, own, metrics in (
+        ("Error: lower is better.", rows, ERRORS),
+        ("Correlation: higher is better.", sizeable, _AGREEMENT),
+        (_CALIBRATION_CAPTION, sizeable[sizeable["system"] != STRATUM_MEAN], _CALIBRATION),
+        (f"Paired: how much lower the {MODEL}'s error is than each system's.", paired, _GAINS),
+    ):
+        if len(frame := table(own, part, metrics)):
+            yield caption, frame
+    if "rmse_sd" in rows and subset == ALL:
+        totals, shown = rows[rows["part"] == ALL], ERRORS | _AGREEMENT
+        spread = {
+            title: [
+                f"{x:z.3f} ± {sd:.3f}" if pd.notna(x) else ""
+                for x, sd in totals[[name, f"{name}_sd"]].to_numpy()
+            ]
+            for name, title in shown.items()
+        }
+        seeds = len(result.systems[MODEL].runs)
+        yield f"Mean and standard deviation over {seeds} seeds.", totals[["system"]].assign(**spread)
+
+
+def subsets(result: Evaluation) -> dict[str, str]:
+    """The subsets that the result has, with their titles."""
+    titles = {
+        ALL: "All items",
+        UNSEEN: "Unseen items",
+        EXTREME: f"Extreme items (|{result.bank.label_name}| > {EXTREME_LABEL})",
+    }
+    return {name: title for name, title in titles.items() if (result.metrics["subset"] == name).any()}
+
+
+def table(rows: pd.DataFrame, part: str, metrics: Mapping[str, str]) -> pd.DataFrame:
+    """The rows that have any of `metrics`, each with its interval. A part is named on its first row."""
+    rows = rows.dropna(subset=list(metrics), how="all")
+    first = ~rows["part"].duplicated()
+    sized = rows["part"] + rows["rows"].map(" ({:,})".format).astype("str")
+    frame = pd.DataFrame({f"{part} (rows)": sized.where(first, ""), "system": rows["system"]})
+    for name, title in metrics.items():
+        if rows[name].notna().any():
+            frame[title] = [
+                _cell(name, *cells) for cells in rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+            ]
+    return frame
+
+
+def _cell(name: str, value: float, low: float, high: float) -> str:
+    if pd.isna(value):
+        return ""
+    form, ends = (".0%", ".0%") if name == "coverage" else ("z.3f", "z.3f" if "gain" in name else "z.2f")
+    if pd.isna(low) or name == "width":
+        return format(value, form)
+    return f"{value:{form}} [{low:{ends}},\N{NO-BREAK SPACE}{high:{ends}}]"
