@@ -88,7 +88,6 @@ def fit_rasch(
         else:
             break
         values, height, posterior = values + step, new_height, new_posterior
-        del information
     else:
         raise InputError("the calibration did not converge; fix the spread of abilities with --ability-sd")
 

@@ -1,0 +1,113 @@
+"""One self-contained page of text, tables and figures. Whatever is added to it is shown as text."""
+
+import base64
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .. import __version__
+from ..errors import InputError
+from ..files import atomic_file
+from ..files.atomic import check_writable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREY = "#2a6f97", "#c8551b", "#6b7280"
+
+# A figure is about as wide as a phone, so its labels need no shrinking there; wide screens show two abreast.
+_FIGURE_WIDTH = 4.4
+_STYLE: Any = {
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a dollar sign in an id is a dollar sign
+}
+
+
+def check_report(path: str | os.PathLike[str]) -> None:
+    """Refuse, before any long work, a path that is not for a page or cannot be written."""
+    target = Path(path).expanduser().resolve()
+    if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
+        raise InputError(f"{path}: a report is a file whose name ends in .html")
+    check_writable(target)
+
+
+class Page:
+    """A report, built from the top down.
+
+    >>> page = Page("Pilot", verdict="All items fit.")
+    >>> page.heading("Items")
+    >>> with page.figure("Three difficulties") as figure:
+    ...     _ = figure.subplots().plot([0.2, -1.0, 1.3])
+    >>> "All items fit." in page.html()
+    True
+    """
+
+    def __init__(self, title: str, verdict: str) -> None:
+        self.title, self.verdict = title, verdict
+        self._parts: list[dict[str, Any]] = []
+
+    def heading(self, text: str) -> None:
+        self._parts.append({"kind": "heading", "text": text})
+
+    def text(self, text: str) -> None:
+        self._parts.append({"kind": "text", "text": text})
+
+    def table(self, frame: pd.DataFrame, caption: str = "", *, limit: int = 50, digits: int = 2) -> None:
+        """Add a frame's first `limit` rows, without its index, and say how many more it has."""
+        shown = frame.head(limit)
+        rows = shown.astype(object).where(shown.notna(), "").itertuples(index=False)
+        self._parts.append(
+            {
+                "kind": "table",
+                "text": caption,
+                "columns": [(str(name), dtype.kind in "iuf") for name, dtype in frame.dtypes.items()],
+                "rows": [[_cell(value, digits) for value in row] for row in rows],
+                "more": len(frame) - len(shown),
+            }
+        )
+
+    @contextmanager
+    def figure(self, caption: str, height: float = 3.6) -> Iterator["Figure"]:
+        """Yield an empty matplotlib figure, and add what is drawn on it. `height` is in inches."""
+        import matplotlib.style
+        from matplotlib.figure import Figure
+
+        image = io.BytesIO()
+        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            figure = Figure(figsize=(_FIGURE_WIDTH, height), layout="constrained")
+            yield figure
+            figure.savefig(image, format="png", dpi=200, metadata={"Software": None})
+        self._parts.append(
+            {"kind": "figure", "text": caption, "png": base64.b64encode(image.getvalue()).decode()}
+        )
+
+    def html(self) -> str:
+        import jinja2
+
+        source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+        template = jinja2.Template(
+            source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+        )
+        return template.render(title=self.title, verdict=self.verdict, parts=self._parts, version=__version__)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        check_report(path)
+        with atomic_file(path) as temporary:
+            temporary.write_text(self.html(), encoding="utf-8")
+
+
+def _cell(value: Any, digits: int) -> str:
+    if isinstance(value, float):
+        return f"{value:z.{digits}f}"
+    return f"{value:,}" if type(value) is int else str(value)
