@@ -52,6 +52,11 @@ class DifficultyConfig(PreTrainedConfig):
     seen_count: int = 0
     record: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def feature_count(self) -> int:
+        """How many numbers the network reads beside the tokens."""
+        return len(self.features)
+
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:
             raise InputError(
@@ -87,6 +92,10 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
     # The shape of the table of English word vectors that the kernel head reads.
     word_count: int = 0
     word_size: int = 0
+    # Frozen sentence encoders that compare the prompt with the target word and with `rival_words` others.
+    # Each is {"config": its config as a dict, "shared": whether it uses the main tokenizer and embeddings}.
+    readers: list[dict[str, Any]] = field(default_factory=list)
+    rival_words: int = 0
 
     def __post_init__(self, **kwargs: Any) -> None:
         for name in self.input_fields:
@@ -94,6 +103,15 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
         if "en_target_word" not in self.input_fields:
             raise InputError("input_fields must include en_target_word")
         super().__post_init__(**kwargs)
+
+    @property
+    def measure_count(self) -> int:
+        """How many measures each reader takes."""
+        return 19 if self.rival_words else 4
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.features) + len(self.readers) * self.measure_count
 
     @property
     def predicts_pos(self) -> bool:

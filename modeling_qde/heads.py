@@ -89,7 +89,7 @@ def rbf(a: Tensor, b: Tensor) -> Tensor:
 class KernelHead(nn.Module):
     """The mean of a Gaussian process: one kernel for all items, and one more with an offset in each stratum.
 
-    `points` are random draws, not training items, so the head gives away nothing of a secret bank. The last
+    `points` are blurred means of many items, so the head stores no item of a secret bank. The last
     row of `coefficients` and of `offsets` is shared; an unknown stratum (-1) gets that part alone.
     """
 

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 PRECISIONS = ("auto", "fp32", "bf16")
 CHUNK_ITEMS = 4096  # sorted by length together, and all that is held in memory
-BATCH_TOKENS = 2048
+BATCH_TOKENS = 4096
 NARROW_ENCODER = 256  # below this width, bf16 costs accuracy and saves no time
 
 

@@ -13,7 +13,7 @@ from .lexicon import cefr_levels, common_words, fold, language_of, library, zipf
 Features = dict[str, float]
 
 # A word that turns up in other languages' text is one that learners have met outside the classroom.
-BORROWERS = ("ja", "zh", "ru", "ar", "he", "uk", "de", "es", "fr", "pt", "it", "nl", "pl", "sv", "fi", "ko")
+BORROWERS = ("ja", "zh", "ru", "ar", "ko", "pl", "fr", "it")
 UNLISTED_LEVEL = 7.0
 SPELLINGS = {
     "syllables": r"[aeiouy]+",
@@ -143,11 +143,22 @@ def _cognates(word: str, terms: list[str], language: str | None) -> Features:
     }
 
 
+def without_asides(source_word: str) -> str:
+    """A source word without its remarks in brackets, such as `(not: aircraft)`."""
+    return _ASIDE.sub(" ", source_word).strip() or source_word
+
+
+def clue_of(word: str) -> list[int]:
+    """What a learner knows of a word unseen: its initial, its length and 100 times its Zipf frequency."""
+    word = fold(word) or word
+    return [ord(word[0]), len(word), round(100 * zipf("en").get(word, 0.0))]
+
+
 def lexical_features(target_word: str, l1: str, source_word: str, context: str) -> Features:
     """Named features of one item. Those that need a word list of the L1 are 0 where there is none."""
     word, language = fold(target_word) or target_word, language_of(l1)
     native = zipf(language)
-    bare = _ASIDE.sub(" ", source_word).casefold()
+    bare = without_asides(source_word).casefold()
     terms = _WORD.findall(bare)[:_MOST_WORDS] or [source_word.casefold()]
     frequencies = [native.get(term, 0.0) for term in terms]
     context_words = _WORD.findall(context.casefold())[:_MOST_WORDS]

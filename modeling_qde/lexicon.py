@@ -9,6 +9,7 @@ import importlib.util
 import unicodedata
 from collections import defaultdict
 from functools import cache
+from itertools import islice
 from typing import Any
 
 LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
@@ -67,3 +68,10 @@ def _cefr() -> Any:
 def cefr_levels(word: str) -> dict[str, float]:
     """An English word's CEFR level (1 is A1, 6 is C2) for each Penn tag that it takes."""
     return _cefr().get_pos_level_dict_for_word(word, True, True) if word.isascii() and word.isalpha() else {}
+
+
+def english_words(count: int) -> list[str]:
+    """The commonest English words. Rare ones must be in a dictionary, which keeps most names and typos out."""
+    lemmas = library("lemminflect").getAllLemmas
+    words = (w for w, f in zipf("en").items() if w.isascii() and w.isalpha() and (f > 3.3 or lemmas(w)))
+    return list(islice(words, count))

@@ -54,7 +54,7 @@ class DifficultyModel(PreTrainedModel):
         self.width = config.encoder_config.hidden_size
         self.head_inputs = self.width + (FEATURE_SIZE if config.features else 0)
         if config.features:
-            self.feature_encoder = FeatureEncoder(len(config.features), self.width)
+            self.feature_encoder = FeatureEncoder(config.feature_count, self.width)
         if config.kernel_points:
             self.kernel_head = KernelHead(sum(self.kernel_blocks()), config.kernel_points, len(config.strata))
         self.register_buffer("seen", torch.zeros(config.seen_count, dtype=torch.int64))
@@ -75,7 +75,12 @@ class DifficultyModel(PreTrainedModel):
         raise NotImplementedError
 
     def kernel_inputs(self, **batch: Any) -> Tensor:
+        """What the kernel head reads, from the inputs of `forward`."""
         raise NotImplementedError
+
+    def feature_values(self, features: Tensor | None = None, **batch: Any) -> Tensor | None:
+        """The numbers that the network reads beside the tokens."""
+        return features
 
     def read_tokens(
         self, input_ids: Tensor, attention_mask: Tensor, first_token: Tensor | None = None, **inputs: Any
@@ -108,7 +113,9 @@ class DifficultyModel(PreTrainedModel):
     def embed(self, input_ids: Tensor, attention_mask: Tensor, **batch: Any) -> Tensor:
         """One vector for each item: the mean of its tokens in the encoder's last layer."""
         types = batch.get("token_type_ids")
-        layers, _ = self.read_item(input_ids, attention_mask, batch.get("features"), token_type_ids=types)
+        layers, _ = self.read_item(
+            input_ids, attention_mask, self.feature_values(**batch), token_type_ids=types
+        )
         return masked_mean(layers[-1], attention_mask)
 
     @property
@@ -119,7 +126,7 @@ class DifficultyModel(PreTrainedModel):
         """Heads run outside autocast: a bf16 prediction would have two decimals at best."""
         return torch.autocast(self.device.type, enabled=False)
 
-    def blend(self, network: Tensor | float, kernel_inputs: Tensor, strata: Tensor) -> Tensor:
+    def blend(self, network: Tensor | float, kernel_inputs: Tensor, strata: Tensor | None) -> Tensor:
         weight = self.config.kernel_weight
         return (1 - weight) * network + weight * self.kernel_head(kernel_inputs, strata)[:, None]
 
@@ -145,8 +152,8 @@ class DifficultyModel(PreTrainedModel):
             raise InputError("this model has no tokenizer; give it one with model.set_tokenizer(tokenizer)")
         return self._processor
 
-    def set_tokenizer(self, tokenizer: Any) -> None:
-        self._processor = DifficultyProcessor(tokenizer, self.config)
+    def set_tokenizer(self, tokenizer: Any, reader_tokenizers: Sequence[Any] = ()) -> None:
+        self._processor = DifficultyProcessor(tokenizer, self.config, reader_tokenizers)
 
     def iter_predict(self, items: Iterable[Any], **options: Any) -> Iterator[dict[str, Any]]:
         """`predict`, lazily and in bounded memory."""

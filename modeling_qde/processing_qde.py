@@ -3,20 +3,22 @@
 import hashlib
 import json
 import os
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
-from transformers import AutoTokenizer, BatchFeature, PreTrainedConfig
+from transformers import AutoConfig, AutoTokenizer, BatchFeature, PreTrainedConfig
 from transformers.dynamic_module_utils import custom_object_save
 
 from .configuration_qde import CONFIGS, DifficultyConfig
 from .errors import InputError
 from .items import ITEM_TYPES, ItemError, QuestionItem, VocabularyItem
-from .lexical import lexical_features
+from .lexical import clue_of, lexical_features, without_asides
 from .loss import NO_LABEL
+from .meaning import PARTS
 from .sequences import Template, shorten
 from .surface import surface_features
 
@@ -24,7 +26,7 @@ Example = dict[str, Any]
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 CUT_ORDER = ("L1_context", "L1_source_word", "en_target_clue", "en_target_word")
-PART_LENGTH = 64
+PART_LENGTH = 128
 QUESTION, KEY, DISTRACTOR = 1, 2, 3  # roles of a question's parts; 0 is padding
 
 
@@ -40,6 +42,11 @@ def named_features(item: Any) -> dict[str, float]:
     return lexical_features(item.en_target_word, item.L1, item.L1_source_word, item.L1_context)
 
 
+def reader_texts(item: VocabularyItem) -> tuple[str, str, str]:
+    """An item's `PARTS`, as a meaning reader gets them."""
+    return without_asides(item.L1_source_word), item.L1_context, item.en_target_word.casefold()
+
+
 class DifficultyProcessor:
     """Builds a model's inputs as its config describes them.
 
@@ -49,9 +56,12 @@ class DifficultyProcessor:
 
     model_input_names: ClassVar[list[str]] = ["input_ids", "attention_mask"]
 
-    def __init__(self, tokenizer: Any, config: DifficultyConfig) -> None:
+    def __init__(
+        self, tokenizer: Any, config: DifficultyConfig, reader_tokenizers: Sequence[Any] = ()
+    ) -> None:
         self.tokenizer, self.config = tokenizer, config
         self.template = Template(tokenizer)
+        self.reader_templates = [Template(own) for own in reader_tokenizers]
 
     def __call__(self, rows: Any, return_tensors: str = "pt") -> BatchFeature:
         """A padded batch from one item or several. It is also a `data_collator` for rows with labels."""
@@ -135,9 +145,18 @@ class DifficultyProcessor:
             example: Example = {"input_ids": template.joined(parts), "truncated": truncated}
             if config.predicts_pos:
                 example["pos_labels"] = pos_ids.get(item.en_target_pos, NO_LABEL)
-            if config.word_count:
+            if config.word_count or config.readers:
                 example["word_keys"] = text_key(item.en_target_word.casefold())
+            if config.readers:
+                example |= {"clues": clue_of(item.en_target_word), "part_ids": []}
             examples.append(example)
+        for own in self.reader_templates:
+            room = PART_LENGTH - len(own.joined([[]]))
+            texts = [text for item in items for text in reader_texts(item)]
+            for number, tokens in enumerate(own.tokenise(texts)):
+                example = examples[number // len(PARTS)]
+                example["truncated"] |= len(tokens) > room
+                example["part_ids"].append(own.joined([tokens[:room]]))
         return examples
 
     def _question(self, item: QuestionItem) -> Example:
@@ -164,9 +183,12 @@ class DifficultyProcessor:
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         """Save the tokenizer and this code. The settings are in the model's config."""
         self.tokenizer.save_pretrained(save_directory)
+        for number, own in enumerate(self.reader_templates):
+            if own.tokenizer is not self.tokenizer:
+                own.tokenizer.save_pretrained(Path(save_directory) / f"reader_{number}")
         custom_object_save(self, save_directory)
-        pointer = {"auto_map": {"AutoProcessor": "processing_qde.DifficultyProcessor"}}
-        pointer["processor_class"] = type(self).__name__  # type: ignore[assignment]
+        name = type(self).__name__
+        pointer = {"processor_class": name, "auto_map": {"AutoProcessor": f"processing_qde.{name}"}}
         (Path(save_directory) / "processor_config.json").write_text(json.dumps(pointer, indent=2) + "\n")
 
     @classmethod
@@ -175,7 +197,15 @@ class DifficultyProcessor:
     ) -> "DifficultyProcessor":
         options = {key: kwargs[key] for key in HUB_OPTIONS if kwargs.get(key) is not None}
         config = config or read_config(name, **options)
-        return cls(AutoTokenizer.from_pretrained(name, config=config.encoder_config, **options), config)
+        tokenizer = AutoTokenizer.from_pretrained(name, config=config.encoder_config, **options)
+        others = []
+        for number, reader in enumerate(getattr(config, "readers", ())):
+            place = options | {"subfolder": posixpath.join(options.get("subfolder", ""), f"reader_{number}")}
+            own = AutoConfig.for_model(**reader["config"])
+            others.append(
+                tokenizer if reader["shared"] else AutoTokenizer.from_pretrained(name, config=own, **place)
+            )
+        return cls(tokenizer, config, others)
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:

@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 
 from ..errors import InputError
 from ..files import atomic_file, atomic_folder
-from ..loading import assemble, load_encoder
+from ..loading import load_pretrained
 from ..processing_qde import read_config
 from .word_vectors import read_word_vectors
 
@@ -41,8 +41,8 @@ def default_model_path(packed: Path = PACKED) -> Path:
     return folder
 
 
-def _base(config: Any) -> tuple[Any, Any]:
-    return load_encoder(config.record["settings"]["encoder"], config.encoder_config.num_hidden_layers)
+def _is_pretrained(name: str) -> bool:
+    return "encoder" in name.split(".")
 
 
 def unpack(packed: Path) -> Any:
@@ -51,12 +51,12 @@ def unpack(packed: Path) -> Any:
         "Building the default model on %s. This happens once, and may download 2 GB.",
         config.record["settings"]["encoder"],
     )
-    model = assemble(config, *_base(config))
+    model = load_pretrained(config.record["settings"]).assemble(config)
     stored = load_file(packed / WEIGHTS)
     if config.word_count:
         stored |= {f"words.{name}": tensor for name, tensor in read_word_vectors().items()}
     for name, tensor in model.state_dict().items():
-        if not name.startswith("encoder."):
+        if not _is_pretrained(name):
             tensor.copy_(stored[name])
         elif f"{name}.left" in stored:
             tensor += stored[f"{name}.left"].float() @ stored[f"{name}.right"].float()
@@ -68,7 +68,7 @@ def pack(model: Any, packed: Path) -> None:
     rank = model.config.record["settings"]["lora_rank"]
     if not rank:
         raise InputError("only a model that was trained with a lora_rank can be packed")
-    base = _base(model.config)[0].state_dict(prefix="encoder.")
+    base = load_pretrained(model.config.record["settings"]).encoder.state_dict(prefix="encoder.")
     stored = {}
     for name, tensor in model.cpu().state_dict().items():
         if name in base:
@@ -76,7 +76,7 @@ def pack(model: Any, packed: Path) -> None:
                 u, s, v = torch.svd_lowrank(tensor - base[name], q=rank + 4)
                 stored[f"{name}.left"] = (u * s.sqrt())[:, :rank].half().contiguous()
                 stored[f"{name}.right"] = (v * s.sqrt())[:, :rank].T.half().contiguous()
-        elif not name.startswith("words."):
+        elif not _is_pretrained(name) and not name.startswith("words."):
             small = name.endswith(("weight", "points")) and tensor.ndim == 2
             stored[name] = tensor.half() if small else tensor
     with atomic_file(packed / WEIGHTS) as path:

@@ -1,7 +1,10 @@
 """Pretrained encoders, and new models around them."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.initialization import no_init_weights
 
@@ -39,11 +42,48 @@ def load_encoder(name: str, layers: int | None = None, dropout: float | None = N
     return encoder, tokenizer
 
 
-def assemble(config: Any, encoder: Any, tokenizer: Any) -> Any:
-    """A model with new heads around a loaded encoder."""
-    with no_init_weights():  # a random encoder takes seconds to draw, and is about to be replaced
-        model = MODELS[config.task](config)
-    model.encoder = encoder
-    model.init_weights()
-    model.set_tokenizer(tokenizer)
-    return model
+@dataclass(frozen=True)
+class Pretrained:
+    """The pretrained parts of a model: its encoder and its meaning readers, each with a tokenizer."""
+
+    encoder: Any
+    tokenizer: Any
+    readers: list[tuple[Any, Any]]
+
+    def reader_settings(self) -> list[dict[str, Any]]:
+        return [
+            {"config": encoder.config.to_diff_dict() | {"dtype": None}, "shared": tokenizer is self.tokenizer}
+            for encoder, tokenizer in self.readers
+        ]
+
+    def assemble(self, config: Any) -> Any:
+        """A model with new heads around these parts."""
+        with no_init_weights():  # a random encoder takes seconds to draw, and is about to be replaced
+            model = MODELS[config.task](config)
+        model.encoder = self.encoder
+        for number, (encoder, _) in enumerate(self.readers):
+            model.readers[number].encoder = encoder
+        model.init_weights()
+        model.set_tokenizer(self.tokenizer, [tokenizer for _, tokenizer in self.readers])
+        return model
+
+
+def load_pretrained(settings: Mapping[str, Any]) -> Pretrained:
+    """The parts that a recipe's settings name. The reader `encoder` is a frozen, uncut copy of the encoder."""
+    encoder, tokenizer = load_encoder(
+        settings["encoder"], settings["encoder_layers"], settings["encoder_dropout"]
+    )
+    readers = []
+    for name in settings["readers"]:
+        reader, own = load_encoder(settings["encoder"] if name == "encoder" else name, dropout=0)
+        if name == "encoder" and (settings["freeze_embeddings"] or settings["lora_rank"]):
+            # The embeddings are most of a multilingual encoder, so one copy serves both.
+            reader.config.vocab_size = (reader.config.pad_token_id or 0) + 1
+            kept = reader.get_input_embeddings().weight[: reader.config.vocab_size].detach().clone()
+            reader.set_input_embeddings(torch.nn.Embedding.from_pretrained(kept))
+            for setting in vars(reader.config):
+                if setting.endswith("_token_id") and setting != "pad_token_id":
+                    setattr(reader.config, setting, None)
+            own = tokenizer
+        readers.append((reader, own))
+    return Pretrained(encoder, tokenizer, readers)

@@ -11,8 +11,9 @@ from ..configuration_qde import CONFIGS
 from ..default.word_vectors import read_word_vectors
 from ..errors import InputError
 from ..files import Bank
-from ..loading import assemble, load_encoder
+from ..loading import best_device, load_pretrained
 from ..processing_qde import named_features
+from .readers import fill_reader
 from .recipe import Recipe
 
 MAX_STRATA = 1000
@@ -31,10 +32,10 @@ def choose_encoder(recipe: Recipe, items: Sequence[Any]) -> str:
     return recipe.encoder
 
 
-def build_model(recipe: Recipe, encoder_name: str, bank: Bank, items: Sequence[Any]) -> Any:
+def build_model(recipe: Recipe, bank: Bank, items: Sequence[Any]) -> Any:
     """A model whose scale, strata and POS labels are those of `items`, the part of `bank` that will train it."""
     kind = CONFIGS[bank.task]
-    choices = {f.name for f in fields(kind)} - {"features"}
+    choices = {f.name for f in fields(kind)} - {"features", "readers"}
     settings = {
         name: value for name, value in asdict(recipe).items() if name in choices and value is not None
     }
@@ -51,10 +52,14 @@ def build_model(recipe: Recipe, encoder_name: str, bank: Bank, items: Sequence[A
     words = read_word_vectors() if recipe.word_vectors and recipe.kernel_points else None
     if words:
         settings["word_count"], settings["word_size"] = words["vectors"].shape
-    encoder, tokenizer = load_encoder(encoder_name, recipe.encoder_layers, recipe.encoder_dropout)
-    model = assemble(
-        kind(encoder_config=encoder.config, seen_salt=secrets.token_hex(16), **settings), encoder, tokenizer
+    pretrained = load_pretrained(asdict(recipe))
+    if recipe.readers:
+        settings["readers"] = pretrained.reader_settings()
+    model = pretrained.assemble(
+        kind(encoder_config=pretrained.encoder.config, seen_salt=secrets.token_hex(16), **settings)
     )
+    for number in range(len(recipe.readers)):
+        fill_reader(model.to(best_device()), number, recipe.precision)
     if words:
         model.words.load_state_dict(words)
     return model

@@ -55,25 +55,37 @@ def frozen_in_bf16(encoder: torch.nn.Module, enabled: bool) -> Iterator[None]:
 
 
 def finetune(
-    model: Any, recipe: Recipe, examples: list[Any], held_out: Sequence[Any], checkpoints: Path
+    model: Any,
+    recipe: Recipe,
+    examples: list[Any],
+    held_out: Sequence[Any],
+    held: list[Any],
+    checkpoints: Path,
 ) -> Any:
     """Train `model` in place, ending at the epoch with the lowest RMSE on the `held_out` items."""
+    for reader in getattr(model, "readers", ()):
+        reader.requires_grad_(False)
     if not recipe.lora_rank:
         model.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-        return run_trainer(model, recipe, examples, held_out, checkpoints)
+        return run_trainer(model, recipe, examples, held_out, held, checkpoints)
     lora = LoraConfig(r=recipe.lora_rank, lora_alpha=2 * recipe.lora_rank, target_modules="all-linear")
     adapted = get_peft_model(model.encoder, lora)  # which changes the encoder in place
     with frozen_in_bf16(model.encoder, trains_in_bf16(model, recipe)):
-        state = run_trainer(model, recipe, examples, held_out, checkpoints)
+        state = run_trainer(model, recipe, examples, held_out, held, checkpoints)
     model.encoder = adapted.merge_and_unload()
     return state
 
 
 def run_trainer(
-    model: Any, recipe: Recipe, examples: list[Any], held_out: Sequence[Any], checkpoints: Path
+    model: Any,
+    recipe: Recipe,
+    examples: list[Any],
+    held_out: Sequence[Any],
+    held: list[Any],
+    checkpoints: Path,
 ) -> Any:
     """Train the weights that require gradients, resuming from `checkpoints`, and return Trainer's state."""
-    encoded = zip(held_out, model.processor.encode(held_out), strict=True)
+    encoded = zip(held_out, held, strict=True)
     items, validation = zip(*sorted(encoded, key=lambda pair: len(pair[1]["input_ids"])), strict=True)
     arguments = TrainingArguments(
         output_dir=str(checkpoints),

@@ -12,6 +12,7 @@ import torch
 from transformers import set_seed
 
 from ..errors import DivergenceError, InputError
+from ..evaluation.metrics import rmse
 from ..files import Bank, folds_by_item, item_groups, split_by_item
 from ..inference import run_batches
 from ..intervals import MIN_ITEMS, spreads
@@ -19,6 +20,7 @@ from ..loading import best_device
 from .build import build_model, choose_encoder
 from .finetune import finetune
 from .kernel import KernelData, fit_kernel
+from .readers import encode
 from .recipe import Recipe
 from .results import record_held_out, record_training
 
@@ -38,16 +40,17 @@ def fit(bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None =
         )
     set_seed(recipe.seed)
     items, held_out = hold_out(bank, validation, recipe) if recipe.epochs else (bank.items, [])
-    encoder = choose_encoder(recipe, items)
-    logger.info("Training on %s rows with the encoder %s", f"{len(items):,}", encoder)
-    model = build_model(recipe, encoder, bank, items)
-    examples = model.processor.encode(items)
+    recipe = replace(recipe, encoder=choose_encoder(recipe, items), english_encoder=None)
+    logger.info("Training on %s rows with the encoder %s", f"{len(items):,}", recipe.encoder)
+    model = build_model(recipe, bank, items).to(best_device())
+    examples, held = (encode(model, part, recipe.precision) for part in (items, held_out))
     if recipe.features:
-        model.feature_encoder.standardise.fit(torch.tensor([example["features"] for example in examples]))
-    record = {"settings": asdict(replace(recipe, encoder=encoder, english_encoder=None)), "seconds": 0}
+        values = run_batches(model, examples, model.feature_values)
+        model.feature_encoder.standardise.fit(values)
+    record = {"settings": asdict(recipe), "seconds": 0}
     record_training(model, items, held_out, record)
     if recipe.epochs:
-        state = finetune(model, recipe, examples, held_out, checkpoints)
+        state = finetune(model, recipe, examples, held_out, held, checkpoints)
         model.config.record["history"] = [
             {
                 "epoch": log["epoch"],
@@ -56,9 +59,9 @@ def fit(bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None =
             for log in state.log_history
             if "eval_rmse" in log
         ]
-    model.to(best_device()).eval().requires_grad_(True)
+    model.eval().requires_grad_(True)
     if recipe.epochs:
-        _finish_network(model, recipe, items, examples, held_out)
+        _finish_network(model, recipe, items, examples, held_out, held)
     else:
         _fit_kernel_alone(model, recipe, items, examples)
     model.config.record["seconds"] = round(time.monotonic() - started)
@@ -98,10 +101,10 @@ def _kernel_data(model: Any, recipe: Recipe, items: Sequence[Any], examples: lis
 
 
 def _finish_network(
-    model: Any, recipe: Recipe, items: list[Any], examples: list[Any], held_out: list[Any]
+    model: Any, recipe: Recipe, items: list[Any], examples: list[Any], held_out: list[Any], held: list[Any]
 ) -> None:
     """Fit the kernel head if there is one, weigh it against the network, and calibrate."""
-    config, held = model.config, model.processor.encode(held_out)
+    config = model.config
     estimates, spread = _estimates(model, recipe, held), None
     if not np.abs(estimates - config.label_mean).mean() < WILD_ESTIMATE * config.label_std:
         raise DivergenceError("its estimates are far outside the labels' range")
@@ -114,6 +117,10 @@ def _finish_network(
         config.kernel_weight = 1.0
         steps = _estimates(model, recipe, held) - estimates
         gaps = np.array([item.label for item in held_out]) - estimates
+        config.record["rmse_alone"] = {
+            "network": round(rmse(gaps), 4),
+            "kernel": round(rmse(gaps - steps), 4),
+        }
         pull = 20 * np.mean(steps**2) + 1e-12  # towards equal weights, as if by 20 rows
         config.kernel_weight = round(
             float(np.clip((steps @ gaps + pull / 2) / (steps @ steps + pull), 0, 1)), 3

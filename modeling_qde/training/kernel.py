@@ -1,9 +1,10 @@
 """Fitting the Gaussian-process head, in time and memory linear in the number of rows.
 
 How much each input matters is learned by marginal likelihood on random subsets of the items. The process is
-then approximated on random points (Nystrom's method), which leaves a ridge regression on all rows.
+then approximated on a fixed number of points (Nystrom's method), which leaves a ridge regression on all rows.
 """
 
+import hashlib
 from dataclasses import dataclass
 
 import torch
@@ -13,9 +14,9 @@ from ..heads import KernelHead, rbf
 
 STEPS = 60
 SUBSET_ROWS = 1200
-FOLDS = 5
+NEIGHBOURS, BLUR = 25, 0.25
 PRIOR_SPREAD = 1.0  # of each log setting around its start: what keeps a small bank from fitting noise
-STRATUM_DIMENSIONS = 1536  # shared out among the strata's own kernels
+STRATUM_DIMENSIONS = 2304  # shared out among the strata's own kernels
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Prior:
 def fit_kernel(head: KernelHead, data: KernelData, seed: int) -> None:
     """Fill `head` from `data`."""
     generator, device = torch.Generator().manual_seed(seed), head.center.device
-    fit_head(head.cpu(), data, fit_prior(data, generator), generator)
+    fit_head(head.cpu(), data, fit_prior(data, generator))
     head.to(device)
 
 
@@ -87,18 +88,15 @@ def _covariance(prior: Prior, centred: Tensor, strata: Tensor, groups: Tensor) -
 
 
 @torch.no_grad()
-def fit_head(head: KernelHead, data: KernelData, prior: Prior, generator: torch.Generator) -> Tensor:
-    """Fill `head`, and return each row's prediction by a regression that left its item out."""
+def fit_head(head: KernelHead, data: KernelData, prior: Prior) -> None:
     strata = len(head.offsets) - 1
     head.center.copy_(data.inputs.mean(0))
     head.relevance.copy_(prior.relevance)
-    values, vectors = torch.linalg.eigh(data.inputs.T.double().cov(correction=0))
-    root = (vectors * values.clamp_min(0).sqrt() @ vectors.T).float()
-    head.points.copy_((torch.randn(head.points.shape, generator=generator) @ root).half())
+    head.points.copy_(_draw_points(data.inputs - head.center, prior, len(head.points)).half())
 
     shared, own, offset, item, row = prior.variances
     shared_basis = _basis(head, 0, len(head.points)) * shared.sqrt()
-    own_basis = _basis(head, 1, min(STRATUM_DIMENSIONS // strata, 512)) * own.sqrt()
+    own_basis = _basis(head, 1, min(STRATUM_DIMENSIONS // strata, 768)) * own.sqrt()
 
     def design(rows: Tensor) -> Tensor:
         ones = torch.ones(len(rows), 1)
@@ -110,14 +108,27 @@ def fit_head(head: KernelHead, data: KernelData, prior: Prior, generator: torch.
         return torch.cat([common, (member[:, :, None] * within[:, None]).flatten(1)], 1)
 
     features = torch.cat([design(rows) for rows in torch.arange(len(data.inputs)).split(2048)])
-    weights, left_out = _ridge(features, data, item, row + 1e-3)
+    weights = _ridge(features, data, item, row + 1e-3)
     common, within = (
         weights[: shared_basis.shape[1] + 1],
         weights[shared_basis.shape[1] + 1 :].view(strata, -1),
     )
     head.coefficients.copy_(torch.cat([within[:, :-1] @ own_basis.T, (shared_basis @ common[:-1])[None]]))
     head.offsets.copy_(torch.cat([within[:, -1] * offset.sqrt(), common[-1:]]))
-    return left_out
+
+
+def _draw_points(centred: Tensor, prior: Prior, count: int) -> Tensor:
+    """Points where the rows lie, but no row among them: each is a mean of many rows, blurred by all the rest."""
+    # Seeded by the rows themselves: repeatable for their owner, and not to be undone by anyone else.
+    digest = hashlib.sha256(centred.numpy().tobytes()).digest()
+    generator = torch.Generator().manual_seed(int.from_bytes(digest[:7]))
+    placed = centred * prior.relevance.norm(dim=0)
+    points = []
+    for anchors in torch.randint(len(centred), (count,), generator=generator).split(256):
+        near = torch.cdist(placed[anchors], placed).topk(min(NEIGHBOURS, len(centred)), largest=False).indices
+        blur = torch.randn(len(anchors), len(centred), generator=generator) @ centred / len(centred) ** 0.5
+        points.append(centred[near].mean(1) + BLUR * blur)
+    return torch.cat(points)
 
 
 def _basis(head: KernelHead, kernel: int, most: int) -> Tensor:
@@ -127,24 +138,11 @@ def _basis(head: KernelHead, kernel: int, most: int) -> Tensor:
     return vectors[:, kept] / values[kept].sqrt()
 
 
-def _ridge(features: Tensor, data: KernelData, item: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
-    """Weights under a unit prior with errors shared within items, and out-of-fold predictions."""
+def _ridge(features: Tensor, data: KernelData, item: Tensor, row: Tensor) -> Tensor:
+    """The weights under a unit prior, when rows of one item share part of their error."""
     sizes = torch.bincount(data.groups)
     shrink = ((1 - (row / (row + sizes * item)).sqrt()) / sizes)[:, None]
     white = torch.cat([features, data.targets[:, None]], 1)
     white -= (shrink * torch.zeros(len(sizes), white.shape[1]).index_add(0, data.groups, white))[data.groups]
-
-    def moments(rows: Tensor) -> Tensor:
-        return (white[rows].T @ white[rows]).double() / row
-
-    def solve(sums: Tensor) -> Tensor:
-        return torch.linalg.solve(sums[:-1, :-1] + torch.eye(len(sums) - 1), sums[:-1, -1])
-
-    folds = [data.groups % FOLDS == fold for fold in range(FOLDS)]
-    total = torch.zeros(white.shape[1], white.shape[1], dtype=torch.float64)
-    for rows in folds:
-        total += moments(rows)
-    left_out = torch.empty_like(data.targets)
-    for rows in folds:
-        left_out[rows] = features[rows] @ solve(total - moments(rows)).float()
-    return solve(total), left_out
+    sums = (white.T @ white).double() / row
+    return torch.linalg.solve(sums[:-1, :-1] + torch.eye(len(sums) - 1), sums[:-1, -1])

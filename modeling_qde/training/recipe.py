@@ -45,6 +45,8 @@ class Recipe:
     multi_task: bool = field(default=True, metadata={"task": "vocabulary"})
     features: bool = False
     word_vectors: bool = field(default=False, metadata={"task": "vocabulary"})
+    readers: list = field(default_factory=list, metadata={"task": "vocabulary"})
+    rival_words: int = field(default=20_000, metadata={"task": "vocabulary"})
     kernel_points: int = 0
 
     epochs: float = 3
@@ -88,9 +90,9 @@ def load_recipe(task: str, name: str | os.PathLike[str] = "default", **overrides
     recipe = Recipe(**settings)
     if not recipe.epochs and not recipe.kernel_points:
         raise InputError("with epochs at 0 and no kernel_points, nothing would be trained")
-    if task == "vocabulary" and recipe.kernel_points and not recipe.features:
+    if task == "vocabulary" and (recipe.kernel_points or recipe.readers) and not recipe.features:
         raise InputError(
-            "a vocabulary model's kernel head reads its features; set features or kernel_points: 0"
+            "kernel_points and readers need features; without them, set kernel_points=0 and readers=[]"
         )
     return recipe
 

@@ -1,0 +1,88 @@
+"""How well a prompt points to its English word, as a frozen multilingual sentence encoder sees it.
+
+A word is easy to produce when it is the obvious translation of its source word, and hard when other words
+come to mind first. Every measure here is continuous, so rounding cannot make a prediction jump.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .pooling import mean_vectors
+
+PARTS = ("L1_source_word", "L1_context", "en_target_word")
+MEANING_SIZE = 256
+SHARPNESS = 15.0  # logits per unit of cosine, when words compete as the answer
+FAMILIARITY = 1.5  # logits per unit of Zipf frequency
+RANK_BLUR = 0.02
+
+
+def meaning_size(encoder_config: Any) -> int:
+    return min(MEANING_SIZE, encoder_config.hidden_size)
+
+
+class MeaningReader(nn.Module):
+    """A frozen encoder, and its vectors of `words` common English words: the target word's rivals."""
+
+    center: Tensor
+    projection: Tensor
+    vectors: Tensor
+    keys: Tensor
+    clues: Tensor
+
+    def __init__(self, encoder: Any, words: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        width, size = encoder.config.hidden_size, meaning_size(encoder.config)
+        self.register_buffer("center", torch.zeros(width))
+        self.register_buffer("projection", torch.zeros(width, size))
+        self.register_buffer("vectors", torch.zeros(words, size, dtype=torch.int8))
+        self.register_buffer("keys", torch.zeros(words, dtype=torch.int64))
+        self.register_buffer("clues", torch.zeros(words, 3, dtype=torch.int32))
+
+    def read(self, ids: Tensor, mask: Tensor, embeddings: nn.Module | None = None) -> Tensor:
+        """A vector for each text. `embeddings` stand in for the encoder's own, when it shares another's."""
+        embed = embeddings or self.encoder.get_input_embeddings()
+
+        def states(ids: Tensor, mask: Tensor) -> Tensor:
+            return self.encoder(inputs_embeds=embed(ids), attention_mask=mask).last_hidden_state
+
+        return mean_vectors(states, ids, mask)
+
+    def place(self, vectors: Tensor) -> Tensor:
+        """Unit vectors along the directions in which English words differ most."""
+        return nn.functional.normalize((vectors - self.center.float()) @ self.projection.float(), dim=-1)
+
+    def forward(self, parts: Tensor, word_keys: Tensor, clues: Tensor) -> tuple[Tensor, Tensor]:
+        """Measures and vectors, from the vectors of each item's `PARTS`.
+
+        A row of `clues` holds the target word's initial, its length and 100 times its Zipf frequency.
+        """
+        source, context, target = self.place(parts).unbind(1)
+        measures = [(a * b).sum(1) for a, b in ((source, target), (context, target), (source, context))]
+        measures.append(parts[:, 2].norm(dim=1))
+        if len(self.keys):
+            measures += self._rivalry(source, context, target, word_keys, clues)
+        return torch.stack(measures, 1), torch.cat([source - target, context[:, : context.shape[1] // 2]], 1)
+
+    def _rivalry(
+        self, source: Tensor, context: Tensor, target: Tensor, word_keys: Tensor, clues: Tensor
+    ) -> list[Tensor]:
+        words = nn.functional.normalize(self.vectors.float(), dim=1)
+        itself = self.keys == word_keys[:, None]
+        fits_clue = (self.clues[:, 0] == clues[:, :1]) & (self.clues[:, 1] == clues[:, 1:2])
+        lead = (self.clues[:, 2] - clues[:, 2:]) / 100  # how much commoner each rival is than the target
+        measures = []
+        for prompt in (source, context):
+            own = (prompt * target).sum(1, keepdim=True)
+            gaps = (prompt @ words.T).masked_fill(itself, -1) - own
+            measures.append(torch.sigmoid(gaps / RANK_BLUR).sum(1).log1p())
+            for rivals in (gaps, gaps.masked_fill(~fits_clue, -1)):
+                odds = (SHARPNESS * rivals + FAMILIARITY * lead).logsumexp(1)
+                measures += [rivals.amax(1), nn.functional.logsigmoid(-odds)]
+        synonyms = (target @ words.T).masked_fill(itself, -1)
+        measures.append(synonyms.topk(min(16, len(words))).values.mean(1))
+        for rivals in (synonyms, synonyms.masked_fill(~fits_clue, -1)):
+            measures += [rivals.amax(1), ((SHARPNESS * rivals).softmax(1) * lead).sum(1)]
+        return measures
