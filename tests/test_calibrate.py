@@ -70,6 +70,16 @@ def test_rules_remove_and_count_rows():
     pd.testing.assert_frame_equal(result.items, calibrate(log).items)
 
 
+def test_rare_items_of_a_routed_test_are_not_reported_but_still_inform_the_fit():
+    log = study()[1]
+    total = log[log["item_id"] < 20].groupby("user_id")["correct"].sum()
+    routed = log[(log["item_id"] < 20) | log["user_id"].isin(total.nlargest(40).index)]
+    island = study(20, seed=1)[1] + np.array([5000, 100, 0])
+    result = calibrate(pd.concat([island, routed]))
+    pd.testing.assert_frame_equal(result.items, calibrate(routed, min_responses=1).items[:20])
+    assert result.scales[["items", "people"]].to_numpy().tolist() == [[20, 300]]
+
+
 def test_extreme_items_and_people_are_finite_and_flagged():
     log = study()[1]
     log.loc[(log["item_id"] == 0) | (log["user_id"] == 0), "correct"] = 1

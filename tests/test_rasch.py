@@ -92,6 +92,16 @@ def test_routed_designs_are_not_biased(stages, module):
     assert np.polyfit(truth, fit.difficulty, 1, w=1 / fit.se) == pytest.approx([1, 0], abs=0.04)
 
 
+def test_items_with_one_answer_disturb_nothing():
+    rng = np.random.default_rng(7)
+    ability = rng.normal(size=300)
+    core = simulate_log(np.zeros(10), ability, rng).to_numpy()
+    lone = simulate_log(np.zeros(3000), ability, rng, 10).to_numpy() + np.array([0, 10, 0])
+    fit, alone = fit_rasch(answer_matrix(*np.vstack([core, lone]).T)), fit_rasch(answer_matrix(*core.T))
+    assert [*fit.difficulty[:10], fit.sd] == pytest.approx([*alone.difficulty, alone.sd])
+    assert ((fit.difficulty[lone[:, 1]] < fit.ability[lone[:, 0]]) == lone[:, 2]).all()
+
+
 def test_a_reversed_key_misfits_and_sound_items_do_not():
     rng = np.random.default_rng(4)
     person, item, correct = simulate_log(np.linspace(-1, 1, 20), rng.normal(size=1500), rng).to_numpy().T

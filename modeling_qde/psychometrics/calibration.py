@@ -17,6 +17,8 @@ from .references import Reference, read_anchors, read_priors
 from .results import Calibration, ability_columns, item_columns, scale_table
 
 MIN_RESPONSES = 50
+MIN_FITTED = 5
+"""Items with this many answers inform the fit even when they have too few to be reported."""
 
 
 def calibrate(
@@ -49,10 +51,8 @@ def calibrate(
     bank = nothing if anchors is None else read_anchors(anchors, data, columns)
     model = nothing if priors is None else read_priors(priors, data, columns, priors_higher_is)
 
-    kept, removed = _select_items(data, min_responses, bank.known)
-    answers = data.answers if len(kept) == len(data.item_ids) else data.answers[:, kept]
-    people = np.flatnonzero(np.diff(answers.indptr))
-    blocks = split_blocks(answers if len(people) == len(data.user_ids) else answers[people])
+    reported, fitted, removed = _select_items(data, min_responses, bank.known)
+    people, kept, blocks = _blocks_to_fit(data, np.flatnonzero(fitted), reported)
     bank, model = bank.take(kept, scaling), model.take(kept, scaling)
     for reference in (bank, model):
         if reference.name and not reference.known.any():
@@ -67,10 +67,13 @@ def calibrate(
     items = item_columns(blocks, fits, labels, bank, drift, no_prior, scaling)
     abilities = ability_columns(blocks, fits, labels, scaling)
     users = people[np.concatenate([block.people for block in blocks])]
+    shown = reported[kept]
+    items = {name: column[shown] for name, column in {"item_id": data.item_ids[kept], **items}.items()}
+    sizes = [shown[block.items].sum() for block in blocks]
     return Calibration(
-        items=_in_file_order({"item_id": data.item_ids[kept], **items}, data.item_order[kept]),
+        items=_in_file_order(items, data.item_order[kept[shown]]),
         abilities=_in_file_order({"user_id": data.user_ids[users], **abilities}, data.user_order[users]),
-        scales=scale_table(fits, labels, origins, scaling),
+        scales=scale_table(fits, labels, origins, scaling).assign(items=sizes),
         removed=removed,
         partial_credit=data.partial_credit,
         scaling=scaling,
@@ -93,8 +96,12 @@ def _check_options(
         raise InputError(f"a higher prediction is 'harder' or 'easier', not {higher_is!r}")
 
 
-def _select_items(log: Log, minimum: int, anchors: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
-    """The items to calibrate, and what each rule removed. An anchor needs only one answer."""
+def _select_items(log: Log, minimum: int, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+    """The items to report, those to fit, and what each rule removed. An anchor needs only one answer.
+
+    An adaptive test routes its best and worst people to its rarest items; fitting without those would
+    shrink the whole scale.
+    """
     responses = scores(log.answers.T)[0]
     keep = responses >= np.where(anchors, 1, minimum)
     if not (responses >= minimum).any():
@@ -108,7 +115,20 @@ def _select_items(log: Log, minimum: int, anchors: np.ndarray) -> tuple[np.ndarr
         ("not the first attempt", log.repeated, 0),
         (f"item has fewer than {minimum} answers", responses[rare].sum(), rare.sum()),
     ]
-    return np.flatnonzero(keep), pd.DataFrame(rules[: 2 + (minimum > 1)], columns=["rule", "rows", "items"])
+    removed = pd.DataFrame(rules[: 2 + (minimum > 1)], columns=["rule", "rows", "items"])
+    return keep, keep | (responses >= MIN_FITTED), removed
+
+
+def _blocks_to_fit(
+    log: Log, items: np.ndarray, reported: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, list[Block]]:
+    """The people and items of the blocks that have an item to report, and those blocks."""
+    answers = log.answers if len(items) == len(log.item_ids) else log.answers[:, items]
+    people = np.flatnonzero(np.diff(answers.indptr))
+    blocks = split_blocks(answers if len(people) == len(log.user_ids) else answers[people])
+    blocks = [block for block in blocks if reported[items[block.items]].any()]
+    used = np.sort(np.concatenate([block.items for block in blocks]))
+    return people, items[used], [block._replace(items=np.searchsorted(used, block.items)) for block in blocks]
 
 
 def _name_scales(blocks: list[Block], anchors: Reference, priors: Reference) -> tuple[list[str], list[str]]:

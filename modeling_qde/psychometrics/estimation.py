@@ -39,7 +39,7 @@ def check_anchors(blocks: list[Block], anchors: Reference, ability_sd: float | N
             )
             for whole, part in zip(drift, found, strict=True):
                 whole[items] = part
-    weights, number = 1 / (se[known] ** 2 + 0.1), block_numbers(blocks)[known]
+    weights, number = 1 / (se[known] ** 2 + 0.02), block_numbers(blocks)[known]
     low, high = slope_interval(anchors.difficulty[known], free[known], weights, number)
     if high < 0:
         raise InputError(
@@ -77,7 +77,7 @@ def fit_blocks(
             estimate = by_item(blocks, [fit.difficulty for fit in fits])[has]
             y = estimate + (estimate - mean[has]) * noise / sd[has] ** 2 - level  # the prior's pull undone
             if link is None:
-                _check_priors(priors.name, *slope_interval(x, y, 1 / (noise + 0.5), number))
+                _check_priors(priors.name, *slope_interval(x, y, 1 / (noise + 0.1), number))
             link = fit_link(x, priors.sd[has], y, noise, number)
             # Without anchors the predictions are the only origin, and the group's mean takes up any gap.
             new_mean, new_sd = (

@@ -73,9 +73,10 @@ class Information:
         scaling = LinearOperator(shape, lambda residual: residual / self.diagonal, dtype=float)
         return cg(matrix, self.free * vector, rtol=1e-3, maxiter=500, M=scaling)[0]
 
-    def step(self, gradient: np.ndarray) -> np.ndarray:
+    def step(self, gradient: np.ndarray, hold_spread: bool = False) -> np.ndarray:
         """Newton's step."""
-        spread = np.clip((gradient[-1] - self.coupling @ gradient[:-1]) * self.spread_variance, -0.5, 0.5)
+        slope = 0 if hold_spread else gradient[-1] - self.coupling @ gradient[:-1]
+        spread = np.clip(slope * self.spread_variance, -0.5, 0.5)
         return np.append(self._solve(gradient[:-1]) - self.coupling * spread, spread)
 
     def variances(self) -> np.ndarray:

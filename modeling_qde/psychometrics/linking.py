@@ -50,13 +50,16 @@ def centred(values: np.ndarray, weights: np.ndarray, block: np.ndarray) -> np.nd
 def slope_interval(
     x: np.ndarray, y: np.ndarray, weights: np.ndarray, block: np.ndarray
 ) -> tuple[float, float]:
-    """A 99% interval for the slope of y on x within blocks; unbounded if there are too few points."""
+    """A 99% interval for the slope of y on x within blocks; unbounded if there are too few points.
+
+    `weights` are the points' precisions; more scatter than they allow widens the interval.
+    """
     x, y = centred(x, weights, block), centred(y, weights, block)
     freedom, leverage = len(x) - len(np.unique(block)) - 1, weights @ x**2
     if freedom < 1 or leverage < 1e-9:
         return -np.inf, np.inf
     slope = weights @ (x * y) / leverage
-    margin = stdtrit(freedom, 0.995) * np.sqrt(weights @ (y - slope * x) ** 2 / freedom / leverage)
+    margin = stdtrit(freedom, 0.995) * np.sqrt(max(weights @ (y - slope * x) ** 2 / freedom, 1) / leverage)
     return slope - margin, slope + margin
 
 

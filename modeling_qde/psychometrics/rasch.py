@@ -1,11 +1,12 @@
 """Rasch difficulties by marginal maximum likelihood, for one connected block of answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from ..errors import InputError
+from .answers import scores
 from .information import Information
 from .likelihood import Likelihood, Posterior
 
@@ -16,7 +17,7 @@ EXTREME_SCORE = 0.3
 # than one person does.
 _MEAN_PRECISION, _LOG_SD_PRECISION = 0.02, 0.25
 _LOG_SD_RANGE = np.log([0.05, 8.0])
-_TOLERANCE, _MAX_STEPS = 5e-4, 200
+_SETTLED, _TOLERANCE, _MAX_STEPS = 0.2, 5e-4, 200
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,33 @@ def fit_rasch(
     An item's `prior_sd` is zero to fix it at `prior_mean`, and infinite for no prior. If any item has a
     prior, the group's mean ability is estimated; otherwise it is the scale's zero.
     """
+    size = answers.shape[1]
+    if prior_mean is None or prior_sd is None:
+        prior_mean, prior_sd = np.zeros(size), np.full(size, np.inf)
+    lone = (scores(answers.T)[0] == 1) & np.isinf(prior_sd)
+    if lone.all() or not lone.any():
+        return _maximise(answers, prior_mean, prior_sd, ability_sd or (1 if lone.all() else None))
+    # An item's only answer says nothing about who gave it, and many such items would inflate the spread.
+    fit = _maximise(answers[:, ~lone], prior_mean[~lone], prior_sd[~lone], ability_sd)
+    signs, variance = answers[:, lone].T, EXTREME_SCORE * (1 - EXTREME_SCORE)
+    found = np.full((3, size), variance)
+    found[:, ~lone] = fit.difficulty, fit.se, fit.information
+    found[0, lone] = abs(signs) @ fit.ability - signs.sum(axis=1) * np.log(1 / EXTREME_SCORE - 1)
+    found[1, lone] = np.sqrt(1 / variance + abs(signs) @ fit.ability_se**2)
+    return replace(fit, difficulty=found[0], se=found[1], information=found[2])
+
+
+def _maximise(
+    answers: csr_array, prior_mean: np.ndarray, prior_sd: np.ndarray, ability_sd: float | None
+) -> RaschFit:
     likelihood = Likelihood(answers)
     count, right = likelihood.responses, likelihood.item_scores
     # The vector of parameters is the difficulties, then the mean, then the log of the spread.
     centre, precision = np.zeros(len(count) + 2), np.zeros(len(count) + 2)
-    if prior_mean is not None and prior_sd is not None:
-        with np.errstate(divide="ignore"):
-            precision[:-2] = prior_sd**-2.0
-        centre[:-2] = np.where(precision[:-2] > 0, prior_mean, 0)
+    with np.errstate(divide="ignore"):
+        precision[:-2] = prior_sd**-2.0
     known = precision[:-2] > 0
+    centre[:-2] = np.where(known, prior_mean, 0)
     values = np.append(1.15 * np.log((count - right + 0.5) / (right + 0.5)), [0, 0])
     if known.any():
         centre[-2] = np.median((centre - values)[:-2][known])
@@ -71,6 +90,7 @@ def fit_rasch(
         return posterior.log_likelihood + tilt @ (at - at[-2]) - pull @ (at - centre) ** 2 / 2, posterior
 
     height, posterior = evaluate(values)
+    warming_up = not ability_sd
     for _ in range(_MAX_STEPS):
         first, second = posterior.moments[:2].sum(axis=1) * np.exp(-2 * values[-1])
         gradient = np.append(posterior.expected - right, [first - tilt.sum(), second - answers.shape[0]])
@@ -78,11 +98,14 @@ def fit_rasch(
         if values[-1] >= _LOG_SD_RANGE[1] or (values[-1] <= _LOG_SD_RANGE[0] and gradient[-1] < 0):
             precision[-1] = np.inf
         information = Information(answers, values, precision, posterior)
-        step = information.step(gradient)
+        step = information.step(gradient, hold_spread=True) if warming_up else None
+        # The spread waits for the difficulties: on adaptive tests, moving it early ends at a false maximum.
+        if step is None or abs(step).max() < _SETTLED:
+            step, warming_up = information.step(gradient), False
         step /= max(1, abs(step).max() / 2)
         while abs(step).max() > _TOLERANCE:
             new_height, new_posterior = evaluate(values + step)
-            if new_height > height + gradient @ step / 4:
+            if new_height > height + max(gradient @ step / 4, 0):
                 break
             step /= 2
         else:

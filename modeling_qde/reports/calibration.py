@@ -69,7 +69,8 @@ def _item_fit(page: Page, result: Calibration) -> None:
         f"or weak ones get it right: check its key and wording. An item misfits above {MISFIT}, if it has "
         "enough answers to rule out chance."
     )
-    items, misfit = result.items, result.flagged("misfit")
+    misfit, extreme = result.flagged("misfit"), result.flagged("all right") | result.flagged("all wrong")
+    items = result.items[~extreme]  # with one kind of answer, a mean square says nothing
     for name, about in (
         ("infit", "Infit weighs the answers of people near the item's level most."),
         ("outfit", "Outfit reacts to lucky guesses and careless slips."),
@@ -88,7 +89,7 @@ def _item_fit(page: Page, result: Calibration) -> None:
             axes.yaxis.set_minor_formatter(NullFormatter())
             axes.set_xlabel(f"Difficulty in {result.unit} (higher is harder)")
             axes.set_ylabel(f"{name.capitalize()} (higher is noisier)")
-    flagged = items[misfit | result.flagged("all ") | result.flagged("at bound")]
+    flagged = result.items[misfit | extreme | result.flagged("at bound")]
     if len(flagged):
         shown = ["item_id", "flags", "infit", "outfit", "difficulty", "se", "responses", "scale"]
         page.table(flagged.sort_values("outfit", ascending=False)[shown], "Items to look at, noisiest first.")
