@@ -17,12 +17,14 @@ _EXPORTS = {
     "InputError": "errors",
     "MmBertForDifficultyWithPOS": "modeling_vocabulary",
     "MmBertForDifficultyWithPOSConfig": "configuration_qde",
+    "adapt": "training.adapt",
     "calibrate": "psychometrics",
     "cross_validate": "evaluation.cross_validation",
     "default_model_path": "default",
     "evaluate": "evaluation.workflow",
     "load_model": "loading",
     "predict": "prediction",
+    "pretrain": "training.pretrain",
     "train": "training.workflow",
 }
 __all__ = list(_EXPORTS)

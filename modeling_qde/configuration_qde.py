@@ -58,11 +58,7 @@ class DifficultyConfig(PreTrainedConfig):
         return len(self.features)
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise InputError(
-                f"this model has format version {self.format_version}, and this release of qde reads up to "
-                f"{FORMAT_VERSION}; upgrade qde"
-            )
+        check_format(self.format_version)
         if isinstance(self.encoder_config, dict):
             self.encoder_config = AutoConfig.for_model(**self.encoder_config)
         if self.encoder_config is None:
@@ -135,6 +131,14 @@ class BertForQDEConfig(DifficultyConfig):
 CONFIGS: dict[str, type[DifficultyConfig]] = {
     config.task: config for config in (MmBertForDifficultyWithPOSConfig, BertForQDEConfig)
 }
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"this model has format version {version}, and this release of qde reads up to {FORMAT_VERSION}; "
+            "upgrade qde"
+        )
 
 
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

@@ -1,5 +1,7 @@
 """The parts that sit beside or on top of the encoder."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -113,8 +115,14 @@ class KernelHead(nn.Module):
         centred = inputs.cpu().double() - self.center.cpu()
         return rbf(centred * relevance, self.points.cpu() * relevance)
 
-    def forward(self, inputs: Tensor, strata: Tensor) -> Tensor:
-        coefficients, offsets, strata = self.coefficients.cpu().double(), self.offsets.cpu(), strata.cpu()
+    def forward(self, inputs: Tensor, strata: Tensor, weights: Any = None) -> Tensor:
+        """`weights` holds `coefficients` and `offsets` to use in place of the head's own."""
+        weights = weights or self
+        coefficients, offsets, strata = (
+            weights.coefficients.cpu().double(),
+            weights.offsets.cpu(),
+            strata.cpu(),
+        )
         shared = self.similarities(inputs, 0) @ coefficients[-1] + offsets[-1]
         own = (self.similarities(inputs, 1) * coefficients[strata]).sum(1) + offsets[strata]
         return (shared + own * (strata >= 0)).to(inputs.dtype).to(inputs.device)

@@ -8,8 +8,10 @@ from typing import Any
 
 import torch
 
+from .adapters import adapter_names, using_adapter
 from .configuration_qde import check_choice
 from .intervals import DEFAULT_LEVEL, MIN_ITEMS, check_level, half_width, spread_of
+from .rows import read_rows
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +71,12 @@ def run_batches(
     return torch.cat(results)[torch.tensor(order).argsort()]
 
 
+def estimates(
+    model: Any, examples: Sequence[dict[str, Any]], precision: str, batch_size: int | None = None
+) -> torch.Tensor:
+    return run_batches(model, examples, lambda **batch: model(**batch).logits[:, 0], precision, batch_size)
+
+
 def iter_predictions(
     model: Any,
     rows: Iterable[Any],
@@ -78,22 +86,37 @@ def iter_predictions(
     allow_unknown_l1: bool = False,
     batch_size: int | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """For each row in order: `prediction`, `lower`, `upper` (None when no interval holds) and `truncated`."""
+    """For each row in order: `prediction`, `lower` and `upper` (None when no interval holds), `truncated`
+    and `higher_is`. A row goes to the loaded adapter for its L1, if there is one."""
     check_level(level)
+    adapters, l1s = adapter_names(model), () if allow_unknown_l1 else model.known_strata
     rows, done, explained = iter(rows), 0, set()
     while chunk := list(islice(rows, CHUNK_ITEMS)):
-        items = model.processor.read(chunk, allow_unknown_l1, start=done)
-        examples = model.processor.encode(items)
-        values = run_batches(
-            model, examples, lambda **batch: model(**batch).logits[:, 0], precision, batch_size
-        )
-        for item, example, value in zip(items, examples, values.tolist(), strict=True):
-            half = half_width(model.config.intervals, item.stratum, level)
-            if half is None and (reason := _why_no_interval(model.config, item, level)) not in explained:
-                logger.warning("No interval: %s.", reason)
-                explained.add(reason)
-            lower, upper = (None, None) if half is None else (value - half, value + half)
-            yield {"prediction": value, "lower": lower, "upper": upper, "truncated": example["truncated"]}
+        items = read_rows(chunk, model.config.task, l1s, start=done)
+        routes: dict[str | None, list[int]] = {}
+        for place, item in enumerate(items):
+            routes.setdefault(adapters.get(item.stratum), []).append(place)
+        results = {}
+        for adapter, places in routes.items():
+            with using_adapter(model, adapter):
+                config, examples = model.settings, model.processor.encode([items[place] for place in places])
+                values = estimates(model, examples, precision, batch_size).tolist()
+            for place, example, value in zip(places, examples, values, strict=True):
+                half = half_width(config.intervals, items[place].stratum, level)
+                if (
+                    half is None
+                    and (reason := _why_no_interval(config, items[place], level)) not in explained
+                ):
+                    logger.warning("No interval: %s.", reason)
+                    explained.add(reason)
+                results[place] = {
+                    "prediction": value,
+                    "lower": None if half is None else value - half,
+                    "upper": None if half is None else value + half,
+                    "truncated": example["truncated"],
+                    "higher_is": config.higher_is,
+                }
+        yield from (results[place] for place in range(len(items)))
         done += len(chunk)
 
 

@@ -1,5 +1,6 @@
 """What the two models share: the encoder, pooling, the label's scale, prediction, loading and saving."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from transformers import initialization as init
 from transformers.dynamic_module_utils import custom_object_save
 from transformers.utils import ModelOutput, cached_file
 
+from .adapters import Adaptation, adapter_names, read_note
 from .configuration_qde import DifficultyConfig
 from .errors import InputError
 from .heads import FEATURE_SIZE, FeatureEncoder, KernelHead, Standardiser
@@ -44,7 +46,7 @@ class DifficultyModel(PreTrainedModel):
     supports_gradient_checkpointing = True
     _supports_sdpa = _supports_flash_attn = True
     _auto_class = "AutoModel"
-    _keep_in_fp32_modules_strict: ClassVar[list[str]] = ["kernel_head"]
+    _keep_in_fp32_modules_strict: ClassVar[list[str]] = ["kernel_head", "adaptation"]
 
     def __init__(self, config: DifficultyConfig) -> None:
         super().__init__(config)
@@ -57,6 +59,7 @@ class DifficultyModel(PreTrainedModel):
             self.feature_encoder = FeatureEncoder(config.feature_count, self.width)
         if config.kernel_points:
             self.kernel_head = KernelHead(sum(self.kernel_blocks()), config.kernel_points, len(config.strata))
+        self.adaptation = Adaptation(config.kernel_points)
         self.register_buffer("seen", torch.zeros(config.seen_count, dtype=torch.int64))
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -126,21 +129,31 @@ class DifficultyModel(PreTrainedModel):
         """Heads run outside autocast: a bf16 prediction would have two decimals at best."""
         return torch.autocast(self.device.type, enabled=False)
 
-    def blend(self, network: Tensor | float, kernel_inputs: Tensor, strata: Tensor | None) -> Tensor:
-        weight = self.config.kernel_weight
-        return (1 - weight) * network + weight * self.kernel_head(kernel_inputs, strata)[:, None]
+    @property
+    def settings(self) -> Any:
+        """The config, with whatever an active adapter replaces in it."""
+        if not (note := read_note(self.adaptation)):
+            return self.config
+        adapted = copy.copy(self.config)
+        vars(adapted).update(note)
+        return adapted
+
+    def blend(self, network: Tensor, kernel_inputs: Tensor, strata: Tensor | None) -> Tensor:
+        settings = self.settings
+        kernel = self.kernel_head(kernel_inputs, strata, None if settings is self.config else self.adaptation)
+        return (1 - settings.kernel_weight) * network + settings.kernel_weight * kernel[:, None]
 
     def score(
         self, standardised: Tensor, labels: Tensor | None, offsets: Tensor | None = None
     ) -> DifficultyOutput:
         """Predictions on the labels' scale, with their mean squared error in standard units."""
-        config = self.config
+        config = self.settings
         logits = standardised.float() * config.label_std + config.label_mean
         if offsets is not None:
             logits = logits + offsets[:, None]
         if labels is None:
             return DifficultyOutput(logits=logits)
-        if self.training:  # what was measured belongs to the weights that are about to change
+        if self.training and config is self.config:  # what was measured belongs to weights about to change
             config.intervals = None
             config.record.pop("results", None)
         loss = ((logits - labels.view(-1, 1)) / config.label_std).square().mean()
@@ -150,7 +163,15 @@ class DifficultyModel(PreTrainedModel):
     def processor(self) -> DifficultyProcessor:
         if self._processor is None:
             raise InputError("this model has no tokenizer; give it one with model.set_tokenizer(tokenizer)")
-        return self._processor
+        processor = copy.copy(self._processor)
+        processor.config = self.settings
+        return processor
+
+    @property
+    def known_strata(self) -> list[str]:
+        """The L1s or groups that the model was trained on, and those of its loaded adapters."""
+        names = adapter_names(self)
+        return sorted({*(self.config if names else self.settings).strata, *names})
 
     def set_tokenizer(self, tokenizer: Any, reader_tokenizers: Sequence[Any] = ()) -> None:
         self._processor = DifficultyProcessor(tokenizer, self.config, reader_tokenizers)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from .configuration_qde import BertForQDEConfig
 from .heads import LinearHead
 from .modeling_base import DifficultyModel, DifficultyOutput
-from .pooling import masked_mean
+from .pooling import masked_mean, mean_vectors
 from .processing_qde import DISTRACTOR, KEY, QUESTION
 
 LIKENESSES = 9
@@ -33,31 +33,22 @@ class BertForQDE(DifficultyModel):
     def kernel_blocks(self) -> list[int]:
         return [1] * (len(self.config.features) + LIKENESSES) + [self.width] * 4
 
-    def kernel_inputs(  # type: ignore[override]
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        part_ids: Tensor,
-        part_mask: Tensor,
-        part_roles: Tensor,
-        features: Tensor | None = None,
-        token_type_ids: Tensor | None = None,
-        layers: list[Tensor] | None = None,
-        **_: Any,
-    ) -> Tensor:
+    def kernel_inputs(self, **batch: Any) -> Tensor:
+        mask, roles, features = batch["attention_mask"], batch["part_roles"], batch.get("features")
+        types = batch.get("token_type_ids")
         layers = (
-            layers or self.read_item(input_ids, attention_mask, features, token_type_ids=token_type_ids)[0]
+            batch.get("layers") or self.read_item(batch["input_ids"], mask, features, token_type_ids=types)[0]
         )
-        vectors = _direction(self.read_tokens(part_ids, part_mask), part_mask)
+        vectors = mean_vectors(
+            lambda *part: self.read_tokens(*part)[-1], batch["part_ids"], batch["part_mask"]
+        )
         with self.full_precision():
-            whole = _direction(layers, attention_mask)
-            parts = vectors.new_zeros(*part_roles.shape, self.width)
-            parts[part_roles > 0] = vectors
-            question, key, distractor = (
-                masked_mean(parts, part_roles == r) for r in (QUESTION, KEY, DISTRACTOR)
-            )
+            whole = nn.functional.normalize(self.pooler(layers, mask).float())
+            parts = vectors.new_zeros(*roles.shape, self.width)
+            parts[roles > 0] = nn.functional.normalize(vectors)
+            question, key, distractor = (masked_mean(parts, roles == r) for r in (QUESTION, KEY, DISTRACTOR))
             inputs = [
-                _likenesses(parts, part_roles == DISTRACTOR, whole, question, key),
+                _likenesses(parts, roles == DISTRACTOR, whole, question, key),
                 whole,
                 question,
                 key,
@@ -83,19 +74,13 @@ class BertForQDE(DifficultyModel):
     ) -> DifficultyOutput:
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         layers, extras = self.read_item(input_ids, mask, features, token_type_ids=token_type_ids)
-        if self.config.kernel_weight:
-            inputs = self.kernel_inputs(
-                input_ids, mask, part_ids, part_mask, part_roles, features, layers=layers
-            )
         with self.full_precision():
             estimate = self.regressor(torch.cat([self.pooler(layers, mask), *extras], 1))
-            if self.config.kernel_weight:
-                estimate = self.blend(estimate, inputs, strata)
-            return self.score(estimate, labels, offsets)
-
-
-def _direction(layers: list[Tensor], mask: Tensor) -> Tensor:
-    return nn.functional.normalize(masked_mean(layers[-1], mask).float(), dim=1)
+        if self.config.kernel_weight:
+            parts = {"part_ids": part_ids, "part_mask": part_mask, "part_roles": part_roles}
+            inputs = self.kernel_inputs(layers=layers, attention_mask=mask, features=features, **parts)
+            estimate = self.blend(estimate, inputs, strata)
+        return self.score(estimate, labels, offsets)
 
 
 def _likenesses(parts: Tensor, wrong: Tensor, whole: Tensor, question: Tensor, key: Tensor) -> Tensor:

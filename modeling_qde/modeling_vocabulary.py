@@ -113,7 +113,7 @@ class MmBertForDifficultyWithPOS(DifficultyModel):
                 pos_logits = self.pos_head(self.pos_pooler(layers, mask))
                 extras.append(pos_logits.detach())
             estimate = self.regressor(torch.cat([self.pooler(layers, mask), *extras], 1))
-            if self.config.kernel_weight:
+            if self.settings.kernel_weight:
                 inputs = self.kernel_inputs(features=features, meanings=meanings, word_keys=word_keys)
                 estimate = self.blend(estimate, inputs, strata)
             output = self.score(estimate, labels)

@@ -4,8 +4,7 @@ import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import is_dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,10 +14,11 @@ from transformers.dynamic_module_utils import custom_object_save
 
 from .configuration_qde import CONFIGS, DifficultyConfig
 from .errors import InputError
-from .items import ITEM_TYPES, ItemError, QuestionItem, VocabularyItem
+from .items import QuestionItem, VocabularyItem
 from .lexical import clue_of, lexical_features, without_asides
 from .loss import NO_LABEL
 from .meaning import PARTS
+from .rows import read_rows
 from .sequences import Template, shorten
 from .surface import surface_features
 
@@ -66,37 +66,11 @@ class DifficultyProcessor:
     def __call__(self, rows: Any, return_tensors: str = "pt") -> BatchFeature:
         """A padded batch from one item or several. It is also a `data_collator` for rows with labels."""
         rows = [rows] if isinstance(rows, Mapping) else list(rows)
-        examples = self.encode(self.read(rows))
+        examples = self.encode(read_rows(rows, self.config.task, self.config.strata))
         for example, row in zip(examples, rows, strict=True):
             if isinstance(row, Mapping) and row.get(self.config.label_name) is not None:
                 example["labels"] = float(row[self.config.label_name])
         return BatchFeature(self.collate(examples), tensor_type=return_tensors)
-
-    def read(self, rows: Iterable[Any], allow_unknown_l1: bool = False, start: int = 0) -> list[Any]:
-        """Checked items from rows. An error counts the rows from `start + 1`."""
-        kind = ITEM_TYPES[self.config.task]
-        items = []
-        for number, row in enumerate(rows, start + 1):
-            if not (isinstance(row, Mapping) or is_dataclass(row)):
-                raise InputError(
-                    f"item {number} must be a dict with {', '.join(kind.required)}, not {type(row).__name__}"
-                )
-            try:
-                items.append(kind.from_row(row) if isinstance(row, Mapping) else row)
-                self.check(items[-1], allow_unknown_l1)
-            except ItemError as error:
-                raise InputError(f"item {number}: {error}") from None
-        return items
-
-    def check(self, item: Any, allow_unknown_l1: bool = False) -> None:
-        """Raise `ItemError` for an item that this model has no grounds to score."""
-        known = self.config.strata
-        if item.task == "vocabulary" and known and item.L1 not in known and not allow_unknown_l1:
-            raise ItemError(
-                "L1",
-                f"the model was trained on {', '.join(known)}, not {item.L1!r}. Adapt it with `qde adapt`, or ask "
-                "for a rough estimate with no interval: --allow-unknown-l1 (allow_unknown_l1=True in Python)",
-            )
 
     def encode(self, items: Sequence[Any]) -> list[Example]:
         """Unpadded inputs for each checked item, with its labels if it has them and a `truncated` flag."""

@@ -46,3 +46,15 @@ def question_model(encoders, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "question"
     train(question_rows(120), folder, encoder=encoders(), kernel_points=64)
     return folder
+
+
+@pytest.fixture(scope="session")
+def lexical_model(encoders, tmp_path_factory):
+    """The folder of a tiny vocabulary model by the default recipe: features, a reader and a kernel head."""
+    from tiny import vocabulary_rows
+
+    from modeling_qde import train
+
+    folder = tmp_path_factory.mktemp("models") / "lexical"
+    train(vocabulary_rows(200), folder, encoder=encoders(), kernel_points=64, rival_words=500)
+    return folder

@@ -156,7 +156,9 @@ def test_direction_and_level_of_priors_are_respected():
     assert difficulties(log, priors=easiness.assign(higher_is="easier")) == expected
     assert difficulties(log, priors=easiness.assign(en_target_word="house")) == expected
     assert difficulties(log, priors=easiness, priors_higher_is="easier") == expected
-    half = priors.assign(lower=priors["prediction"] - 0.4047, upper=priors["prediction"] + 0.4047, level=0.5)
+    half = priors.assign(
+        lower=priors["prediction"] - 0.4047, upper=priors["prediction"] + 0.4047, interval_level=0.5
+    )
     assert difficulties(log, priors=half) == expected
 
 
@@ -169,7 +171,7 @@ def test_direction_and_level_of_priors_are_respected():
         (lambda p: p.assign(scale=["a", "b"] * 15), "scales 'a' and 'b'"),
         (lambda p: p.assign(item_id=range(100, 130)), "no item of"),
         (lambda p: p.assign(item_id=0), "row 2, column item_id"),
-        (lambda p: p.assign(level=90), "row 1, column level"),
+        (lambda p: p.assign(interval_level=90), "row 1, column interval_level"),
     ],
 )
 def test_unusable_priors_are_refused(change, message):

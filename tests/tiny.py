@@ -7,6 +7,9 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
+from modeling_qde.configuration_qde import CONFIGS
+from modeling_qde.loading.models import MODELS
+
 ARCHITECTURES = ("bert", "distilbert", "xlm-roberta", "modernbert")
 QUICK = {"epochs": 3, "learning_rate": 3e-3, "warmup_steps": 0, "batch_size": 32, "schedule": "linear"}
 
@@ -97,3 +100,17 @@ def question_rows(count, seed=0):
             }
         )
     return rows
+
+
+def new_model(task="vocabulary", kind="bert", **settings):
+    """An untrained model with its tokenizer."""
+    torch.manual_seed(0)
+    if task == "vocabulary":
+        settings = {"pos_labels": ["adverb", "noun"], "label_name": "GLMM_score"} | settings
+    model = MODELS[task](CONFIGS[task](encoder_config=encoder_config(kind), **settings))
+    model.set_tokenizer(tokenizer(kind))
+    return model.eval()
+
+
+def values(results):
+    return [result["prediction"] for result in results]

@@ -13,12 +13,7 @@ from collections.abc import Sequence
 from .. import __version__
 from ..errors import InputError
 
-COMMANDS: tuple[str, ...] = (
-    "predict",
-    "train",
-    "evaluate",
-    "calibrate",
-)
+COMMANDS = ("predict", "train", "evaluate", "calibrate", "adapt", "pretrain")
 
 
 def build_parser() -> argparse.ArgumentParser:

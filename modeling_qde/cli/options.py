@@ -71,21 +71,25 @@ _FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_recipe(parser: argparse.ArgumentParser) -> None:
-    """Add `--recipe` and the flags that override it, which `recipe_settings` collects."""
-    group = parser.add_argument_group("recipe")
-    group.add_argument("--recipe", default="default", help="a packaged recipe's name, or a YAML file")
-    for name, options in _FLAGS.items():
-        group.add_argument("--" + name.replace("_", "-"), **options)
-    group.add_argument(
-        "--single-task", dest="multi_task", action="store_false", default=None, help="no POS task"
-    )
-    add_precision(group)
-    group.add_argument(
+def add_settings(parser: argparse._ActionsContainer, flags: Sequence[str]) -> None:
+    """Add flags that override a recipe, which `recipe_settings` collects."""
+    for name in flags:
+        parser.add_argument("--" + name.replace("_", "-"), **_FLAGS[name])
+    add_precision(parser)
+    parser.add_argument(
         "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="any other setting"
     )
 
 
+def add_recipe(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("recipe")
+    group.add_argument("--recipe", default="default", help="a packaged recipe's name, or a YAML file")
+    group.add_argument(
+        "--single-task", dest="multi_task", action="store_false", default=None, help="no POS task"
+    )
+    add_settings(group, list(_FLAGS))
+
+
 def recipe_settings(args: argparse.Namespace) -> dict[str, Any]:
-    flags = {name: getattr(args, name) for name in (*_FLAGS, "multi_task", "precision")}
+    flags = {name: getattr(args, name, None) for name in (*_FLAGS, "multi_task", "precision")}
     return dict(args.set) | {name: value for name, value in flags.items() if value is not None}

@@ -14,6 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("items", metavar="ITEMS", help="a CSV, TSV, JSON Lines, Parquet or xlsx file")
     add_model(parser)
     parser.add_argument(
+        "--adapter",
+        action="append",
+        default=[],
+        help="an adapter of that model, for its L1's rows; may be repeated",
+    )
+    parser.add_argument(
         "--output", metavar="FILE", help="write the items with their estimates, instead of printing"
     )
     parser.add_argument(
@@ -45,6 +51,7 @@ def run(args: argparse.Namespace) -> None:
     frame = predict(
         items,
         args.model,
+        adapters=args.adapter,
         level=args.level,
         bank=args.bank,
         neighbours=args.neighbours,
@@ -55,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     )
     if args.output:
         write_table(frame, args.output)
-        print(f"Wrote {len(frame):,} estimates to {args.output}. Higher is {frame['higher_is'].iloc[0]}.")
+        print(f"Wrote {len(frame):,} estimates to {args.output}. {_direction(items, frame)}")
     else:
         _show(items, frame, args.level)
 
@@ -80,8 +87,16 @@ def _show(items: Any, frame: Any, level: float) -> None:
             )
             for row in zip(texts, values, strict=True)
         ]
-    caption = f"Higher is {frame['higher_is'].iloc[0]}. lower and upper form a {level * 100:g}% interval."
+    caption = f"{_direction(items, frame)} lower and upper form a {level * 100:g}% interval."
     print_table(pd.DataFrame(shown), caption=caption)
+
+
+def _direction(items: Any, frame: Any) -> str:
+    strata: dict[str, set[str]] = {}
+    for item, way in zip(items.items, frame["higher_is"], strict=True):
+        strata.setdefault(way, set()).add(item.stratum)
+    ways = [way if len(strata) == 1 else f"{way} for {', '.join(sorted(own))}" for way, own in strata.items()]
+    return f"Higher is {' and '.join(ways)}."
 
 
 def _clipped(text: str) -> str:

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--log", metavar="FILE", help="an answer log to calibrate the questions from, by item_id"
     )
+    parser.add_argument("--min-responses", type=int, metavar="N", help="for an item of --log (default: 50)")
     parser.add_argument("--output", required=True, metavar="DIR", help="the folder to save the model in")
     add_columns(parser)
     add_overwrite(parser)
@@ -34,6 +35,7 @@ def run(args: argparse.Namespace) -> None:
         dataset=args.dataset,
         validation=args.validation,
         log=args.log,
+        min_responses=args.min_responses,
         recipe=args.recipe,
         columns=args.columns,
         overwrite=args.overwrite,

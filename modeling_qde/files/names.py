@@ -6,7 +6,18 @@ from ..items import ITEM_TYPES
 LABELS = {"GLMM_score": "easier", "difficulty": "harder"}
 ITEM_COLUMNS = (*(name for kind in ITEM_TYPES.values() for name in (*kind.required, *kind.optional)), *LABELS)
 # A command may read several tables under one set of --column options: items, a log, anchors, predictions.
-ALL_COLUMNS = (*ITEM_COLUMNS, "user_id", "correct", "timestamp", "se", "prediction", "lower", "upper")
+ALL_COLUMNS = (
+    *ITEM_COLUMNS,
+    "user_id",
+    "correct",
+    "timestamp",
+    "se",
+    "prediction",
+    "lower",
+    "upper",
+    "interval_level",
+    "higher_is",
+)
 
 # What banks and logs often call a column. These are only ever suggested, never assumed.
 OTHER_NAMES = {

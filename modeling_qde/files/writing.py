@@ -48,7 +48,8 @@ def with_columns(table: Table, new: Mapping[str, Any], overwrite: bool = False) 
     if not overwrite:
         refuse_clash(table, new)
     added = {name: list(values) for name, values in new.items()}
-    return table.frame.drop(columns=_clashes(table, new)).assign(**added)
+    kept = table.frame.drop(columns=_clashes(table, new))
+    return pd.concat([kept, pd.DataFrame(added, index=kept.index)], axis=1)
 
 
 def _clashes(table: Table, names: Iterable[str]) -> list[str]:

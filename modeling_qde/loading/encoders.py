@@ -12,7 +12,9 @@ from ..errors import InputError
 from .models import MODELS, quiet
 
 
-def load_encoder(name: str, layers: int | None = None, dropout: float | None = None) -> tuple[Any, Any]:
+def load_encoder(
+    name: str, layers: int | None = None, dropout: float | None = None, kind: Any = AutoModel
+) -> tuple[Any, Any]:
     """A pretrained encoder, cut to its first `layers`, and its tokenizer."""
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -25,7 +27,7 @@ def load_encoder(name: str, layers: int | None = None, dropout: float | None = N
                 if "dropout" in setting and isinstance(value, int | float):
                     setattr(config, setting, float(dropout))
         with quiet():
-            encoder, report = AutoModel.from_pretrained(
+            encoder, report = kind.from_pretrained(
                 name, config=config, dtype="float32", output_loading_info=True
             )
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -34,7 +36,12 @@ def load_encoder(name: str, layers: int | None = None, dropout: float | None = N
             f"the encoder {name} cannot be loaded; it must be a Hub id that this machine can reach, or a folder "
             f"with a BERT-like model and its tokenizer. {str(error).splitlines()[0]}"
         ) from None
-    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+    # Only the encoder proper must be there: a masked-LM head can be learned, and the pooler is dropped.
+    core = {id(weight) for weight in encoder.base_model.parameters()}
+    needed = {
+        key for key, weight in encoder.named_parameters() if id(weight) in core and "pooler." not in key
+    }
+    if missing := sorted(needed.intersection(report["missing_keys"])):
         raise InputError(f"the encoder {name} lacks weights, such as {missing[0]}")
     if hasattr(encoder, "pooler"):
         encoder.pooler = None

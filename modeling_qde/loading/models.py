@@ -1,7 +1,7 @@
 """Saved models."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,14 @@ from typing import Any
 import torch
 import transformers
 from safetensors import SafetensorError
+from transformers.utils import cached_file
 
 from ..errors import InputError
 from ..modeling_question import BertForQDE
 from ..modeling_vocabulary import MmBertForDifficultyWithPOS
 from ..processing_qde import read_config
 
+ADAPTER_FILE = "qde_adapter.json"
 MODELS: dict[str, Any] = {"vocabulary": MmBertForDifficultyWithPOS, "question": BertForQDE}
 
 
@@ -37,8 +39,11 @@ def quiet() -> Iterator[None]:
             log.enable_progress_bar()
 
 
-def load_model(model: Any = None) -> Any:
-    """The model in a folder or a Hub repository, or the default vocabulary model. A loaded model is passed through.
+def load_model(model: Any = None, adapters: Sequence[str | os.PathLike[str]] = ()) -> Any:
+    """The model in a folder or a Hub repository, or the default vocabulary model. A loaded one is passed on.
+
+    An adapter named as `model` is merged into its base. Those in `adapters` stay apart, and each serves
+    the rows of its own L1.
 
     >>> load_model().config.strata
     ['cn', 'de', 'es']
@@ -47,9 +52,33 @@ def load_model(model: Any = None) -> Any:
         from ..default import default_model_path
 
         model = default_model_path()
-    if not isinstance(model, str | os.PathLike):
-        return model
-    name = os.path.expanduser(model)  # noqa: PTH111 (a Hub id is not a path)
+    if isinstance(model, str | os.PathLike):
+        model = _open(_name(model))
+    for adapter in adapters:
+        from .adapters import attach_adapter  # peft is slow to import
+
+        attach_adapter(model, _name(adapter))
+    return model
+
+
+def _name(model: str | os.PathLike[str]) -> str:
+    return os.path.expanduser(model)  # noqa: PTH111 (a Hub id is not a path)
+
+
+def is_adapter(model: str | os.PathLike[str]) -> bool:
+    try:
+        return (
+            cached_file(_name(model), ADAPTER_FILE, _raise_exceptions_for_missing_entries=False) is not None
+        )
+    except (OSError, ValueError):
+        return False  # opening it as a model gives the reason
+
+
+def _open(name: str) -> Any:
+    if is_adapter(name):
+        from .adapters import load_merged
+
+        return load_merged(name)
     try:
         config = read_config(name)
         with quiet():

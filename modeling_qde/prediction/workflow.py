@@ -1,6 +1,6 @@
 """`predict`. Torch loads only once the input is known to be good."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,15 +10,17 @@ from ..errors import InputError
 from ..files import Bank, read_items, refuse_clash, with_columns
 from ..intervals import DEFAULT_LEVEL, check_level
 from ..items import ItemError
+from ..rows import check_l1
 
-ESTIMATES = ("prediction", "lower", "upper", "truncated")
-COLUMNS = (*ESTIMATES, "interval_level", "higher_is")
+ESTIMATES = ("prediction", "lower", "upper", "truncated", "higher_is")
+COLUMNS = (*ESTIMATES, "interval_level")
 
 
 def predict(
     items: Any,
     model: Any = None,
     *,
+    adapters: Sequence[Any] = (),
     level: float = DEFAULT_LEVEL,
     bank: Any = None,
     neighbours: int = 3,
@@ -31,7 +33,7 @@ def predict(
 
     `items` is a file, dicts, a data frame or a dataset. `model` is a folder, a Hub id or a loaded model, and
     the default vocabulary model when None. With `bank`, a table of labelled items, each row also gets its
-    nearest `neighbours` there and their known values.
+    nearest `neighbours` there and their known values. Each of `adapters` serves the rows of its own L1.
 
     >>> predict("examples/vocabulary.csv")[["en_target_word", "prediction", "lower", "upper"]]
     """
@@ -51,10 +53,10 @@ def predict(
     from ..loading import load_model
     from .neighbours import nearest
 
-    model = load_model(model)
+    model = load_model(model, adapters)
     estimates = estimate(model, read, level=level, precision=precision, allow_unknown_l1=allow_unknown_l1)
     new = {name: estimates[name] for name in ESTIMATES}
-    new |= {"interval_level": [level] * len(read), "higher_is": [model.config.higher_is] * len(read)}
+    new["interval_level"] = [level] * len(read)
     if known is not None:
         new |= nearest(model, read, known, neighbours, precision)
     return with_columns(read.table, new, overwrite)
@@ -63,15 +65,16 @@ def predict(
 def check_items(model: Any, bank: Bank, allow_unknown_l1: bool = False) -> None:
     """Raise an error that names the first row that `model` cannot score."""
     read_items(bank, task=model.config.task)
+    l1s = () if allow_unknown_l1 else model.known_strata
     for row, item in enumerate(bank.items):
         try:
-            model.processor.check(item, allow_unknown_l1)
+            check_l1(item, l1s)
         except ItemError as error:
             raise InputError(f"{bank.table.where(row, error.column)}: {error.cause}") from None
 
 
 def estimate(model: Any, bank: Bank, **options: Any) -> pd.DataFrame:
-    """`prediction`, `lower`, `upper` (NaN where there is no interval) and `truncated`, for each item."""
+    """The `ESTIMATES` of each item. `lower` and `upper` are NaN where there is no interval."""
     check_items(model, bank, options.get("allow_unknown_l1", False))
     rows = tqdm(
         model.iter_predict(bank.items, **options), total=len(bank), unit="item", delay=5, disable=None

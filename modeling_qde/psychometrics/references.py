@@ -14,7 +14,7 @@ from ..files import Table, read_table
 from .log import Log
 
 ANCHOR_COLUMNS = ("item_id", "difficulty", "se", "scale")
-PRIOR_COLUMNS = ("item_id", "prediction", "lower", "upper", "level", "higher_is", "scale")
+PRIOR_COLUMNS = ("item_id", "prediction", "lower", "upper", "interval_level", "higher_is", "scale")
 BOUND = 5.0
 """Difficulties are reported within this distance of zero."""
 
@@ -65,8 +65,8 @@ def read_priors(source: Any, log: Log, columns: Mapping[str, str], higher_is: st
     _refuse(table, np.isnan(lower) != np.isnan(upper), "lower", "give both ends of the interval, or neither")
     _refuse(table, lower >= upper, "lower", "it must be below upper")
     _refuse(table, (prediction < lower) | (prediction > upper), "prediction", "it is outside its interval")
-    level = np.nan_to_num(_optional_numbers(table, "level"), nan=_USUAL_LEVEL)
-    _refuse(table, (level <= 0) | (level >= 1), "level", "it must be between 0 and 1, as in 0.9")
+    level = np.nan_to_num(_optional_numbers(table, "interval_level"), nan=_USUAL_LEVEL)
+    _refuse(table, (level <= 0) | (level >= 1), "interval_level", "it must be between 0 and 1, as in 0.9")
     sd = np.nan_to_num((upper - lower) / (2 * ndtri((1 + level) / 2)), nan=_UNKNOWN_SD)
     return _align(table, log, np.where(_is_easiness(table, higher_is), -prediction, prediction), sd)
 

@@ -54,6 +54,18 @@ def frozen_in_bf16(encoder: torch.nn.Module, enabled: bool) -> Iterator[None]:
             weight.data = data.to(weight.device)
 
 
+@contextmanager
+def plain_attention(model: Any, enabled: bool) -> Iterator[None]:
+    """On a CPU, the fused attention kernel's backward pass takes a quarter of a step on short texts."""
+    encoder = model.encoder
+    fused = encoder.config._attn_implementation
+    encoder.set_attn_implementation("eager" if enabled else fused)
+    try:
+        yield
+    finally:
+        encoder.set_attn_implementation(fused)
+
+
 def finetune(
     model: Any,
     recipe: Recipe,
@@ -87,23 +99,48 @@ def run_trainer(
     """Train the weights that require gradients, resuming from `checkpoints`, and return Trainer's state."""
     encoded = zip(held_out, held, strict=True)
     items, validation = zip(*sorted(encoded, key=lambda pair: len(pair[1]["input_ids"])), strict=True)
+    trainer = make_trainer(
+        model,
+        recipe,
+        checkpoints,
+        bf16=trains_in_bf16(model, recipe),
+        best_by="rmse",
+        eval_batch_size=2 * recipe.batch_size,
+        train_dataset=examples,
+        eval_dataset=list(validation),
+        data_collator=model.processor.collate,
+        compute_metrics=metrics_for(items, getattr(model.config, "pos_labels", [])),
+    )
+    return train_or_resume(trainer, checkpoints)
+
+
+def make_trainer(
+    model: Any,
+    recipe: Recipe,
+    checkpoints: Path,
+    *,
+    bf16: bool,
+    best_by: str,
+    eval_batch_size: int,
+    **data: Any,
+) -> DifficultyTrainer:
     arguments = TrainingArguments(
         output_dir=str(checkpoints),
         num_train_epochs=recipe.epochs,
         per_device_train_batch_size=recipe.batch_size,
-        per_device_eval_batch_size=2 * recipe.batch_size,
+        per_device_eval_batch_size=eval_batch_size,
         gradient_accumulation_steps=recipe.gradient_accumulation,
         lr_scheduler_type=recipe.schedule,
         warmup_steps=recipe.warmup_steps,
         seed=recipe.seed,
-        bf16=trains_in_bf16(model, recipe),
+        bf16=bf16,
         use_cpu=best_device().type == "cpu",
         dataloader_pin_memory=best_device().type == "cuda",
         eval_strategy="epoch",
         save_strategy="epoch",
         save_total_limit=2,
         load_best_model_at_end=True,
-        metric_for_best_model="rmse",
+        metric_for_best_model=best_by,
         greater_is_better=False,
         restore_callback_states_from_checkpoint=True,
         label_names=["labels"],
@@ -112,20 +149,19 @@ def run_trainer(
         disable_tqdm=False,
         report_to="none",
     )
-    trainer = DifficultyTrainer(
-        recipe,
-        model=model,
-        args=arguments,
-        train_dataset=examples,
-        eval_dataset=list(validation),
-        data_collator=model.processor.collate,
-        compute_metrics=metrics_for(items, getattr(model.config, "pos_labels", [])),
-        callbacks=[EarlyStoppingCallback(recipe.patience)] if recipe.patience else None,
-    )
+    stopping = [EarlyStoppingCallback(recipe.patience)] if recipe.patience else None
+    trainer = DifficultyTrainer(recipe, model=model, args=arguments, callbacks=stopping, **data)
     trainer.remove_callback(ProgressCallback)
     trainer.add_callback(Progress)
+    return trainer
+
+
+def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> Any:
     if resume := last_checkpoint(checkpoints):
         logger.info("Resuming from %s", resume)
-    trainer.train(resume_from_checkpoint=resume)
-    trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # or every later call would run in bf16
+    with plain_attention(trainer.model, trainer.args.use_cpu):
+        trainer.train(resume_from_checkpoint=resume)
+    trainer.accelerator.unwrap_model(
+        trainer.model, keep_fp32_wrapper=False
+    )  # or later calls would run in bf16
     return trainer.state

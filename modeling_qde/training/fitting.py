@@ -2,24 +2,22 @@
 
 import logging
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from transformers import set_seed
 
-from ..errors import DivergenceError, InputError
-from ..evaluation.metrics import rmse
+from ..errors import InputError
 from ..files import Bank, folds_by_item, item_groups, split_by_item
 from ..inference import run_batches
 from ..intervals import MIN_ITEMS, spreads
 from ..loading import best_device
+from .blending import blend, kernel_data, kernel_errors, network_errors
 from .build import build_model, choose_encoder
 from .finetune import finetune
-from .kernel import KernelData, fit_kernel
+from .kernel import fit_kernel
 from .readers import encode
 from .recipe import Recipe
 from .results import record_held_out, record_training
@@ -28,7 +26,6 @@ logger = logging.getLogger(__name__)
 
 FEWEST_ITEMS = 5
 FOLDS = 5
-WILD_ESTIMATE = 20  # standard deviations from the mean label
 
 
 def fit(bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None = None) -> Any:
@@ -83,71 +80,33 @@ def hold_out(bank: Bank, validation: Bank | None, recipe: Recipe) -> tuple[list[
     return [x for i, x in enumerate(bank.items) if i not in chosen], [bank.items[i] for i in sorted(chosen)]
 
 
-def _estimates(model: Any, recipe: Recipe, examples: list[Any]) -> np.ndarray:
-    values = run_batches(model, examples, lambda **batch: model(**batch).logits[:, 0], recipe.precision)
-    return values.double().numpy()
-
-
-def _kernel_data(model: Any, recipe: Recipe, items: Sequence[Any], examples: list[Any]) -> KernelData:
-    config, widths = model.config, torch.tensor(model.kernel_blocks())
-    centred = [e["labels"] - e.get("offsets", 0.0) - config.label_mean for e in examples]
-    return KernelData(
-        inputs=run_batches(model, examples, model.kernel_inputs, recipe.precision),
-        blocks=torch.arange(len(widths)).repeat_interleave(widths),
-        strata=torch.tensor([example["strata"] for example in examples]),
-        groups=torch.from_numpy(item_groups(items)),
-        targets=torch.tensor(centred) / config.label_std,
-    )
-
-
 def _finish_network(
     model: Any, recipe: Recipe, items: list[Any], examples: list[Any], held_out: list[Any], held: list[Any]
 ) -> None:
     """Fit the kernel head if there is one, weigh it against the network, and calibrate."""
-    config = model.config
-    estimates, spread = _estimates(model, recipe, held), None
-    if not np.abs(estimates - config.label_mean).mean() < WILD_ESTIMATE * config.label_std:
-        raise DivergenceError("its estimates are far outside the labels' range")
+    errors, spread = network_errors(model, held, recipe.precision), None
     if recipe.kernel_points:
         logger.info("Fitting the kernel head")
-        data = _kernel_data(model, recipe, items, examples)
+        data = kernel_data(model, items, examples, recipe.precision)
         fit_kernel(model.kernel_head, data, recipe.seed)
-        # How the strata's errors compare shows far more steadily in all training rows than in the held-out few.
-        spread = spreads(_kernel_errors(model, data).tolist(), [item.stratum for item in items])
-        config.kernel_weight = 1.0
-        steps = _estimates(model, recipe, held) - estimates
-        gaps = np.array([item.label for item in held_out]) - estimates
-        config.record["rmse_alone"] = {
-            "network": round(rmse(gaps), 4),
-            "kernel": round(rmse(gaps - steps), 4),
-        }
-        pull = 20 * np.mean(steps**2) + 1e-12  # towards equal weights, as if by 20 rows
-        config.kernel_weight = round(
-            float(np.clip((steps @ gaps + pull / 2) / (steps @ steps + pull), 0, 1)), 3
-        )
-        estimates = estimates + config.kernel_weight * steps
-    record_held_out(model, held_out, estimates, [(items, held_out)], spread)
+        # The training rows show far more steadily than the held-out few how the strata's errors compare.
+        spread = spreads(kernel_errors(model, data).tolist(), [item.stratum for item in items])
+        kernel = kernel_errors(model, kernel_data(model, held_out, held, recipe.precision))
+        errors = blend(model.config, errors, kernel.numpy() * model.config.label_std)
+    record_held_out(model, held_out, errors, [(items, held_out)], spread)
 
 
 def _fit_kernel_alone(model: Any, recipe: Recipe, items: list[Any], examples: list[Any]) -> None:
     """With a frozen encoder, cross-validation is cheap: every item both trains and calibrates."""
     logger.info("Reading the items with the encoder")
-    data = _kernel_data(model, recipe, items, examples)
-    folds = folds_by_item(items, FOLDS, recipe.seed)
-    errors, splits = torch.empty(len(items)), []
-    for number, fold in enumerate(folds, 1):
+    data = kernel_data(model, items, examples, recipe.precision)
+    errors, splits = [], []
+    for number, fold in enumerate(folds_by_item(items, FOLDS, recipe.seed), 1):
         logger.info("Fitting the kernel head: fold %d of %d", number, FOLDS)
         kept = sorted(set(range(len(items))) - set(fold))
         fit_kernel(model.kernel_head, data[torch.tensor(kept)], recipe.seed)
-        errors[fold] = _kernel_errors(model, data[torch.tensor(fold)])
+        errors.append(kernel_errors(model, data[torch.tensor(fold)]) * model.config.label_std)
         splits.append(([items[i] for i in kept], [items[i] for i in fold]))
     fit_kernel(model.kernel_head, data, recipe.seed)
     model.config.kernel_weight = 1.0
-    order = [i for fold in folds for i in fold]
-    estimates = np.array([item.label for item in items]) + errors.numpy() * model.config.label_std
-    record_held_out(model, [items[i] for i in order], estimates[order], splits)
-
-
-def _kernel_errors(model: Any, data: KernelData) -> torch.Tensor:
-    chunks = zip(data.inputs.split(2048), data.strata.split(2048), strict=True)
-    return torch.cat([model.kernel_head(*chunk) for chunk in chunks]) - data.targets
+    record_held_out(model, [item for _, held in splits for item in held], torch.cat(errors).numpy(), splits)

@@ -44,12 +44,18 @@ class Prior:
 
 def fit_kernel(head: KernelHead, data: KernelData, seed: int) -> None:
     """Fill `head` from `data`."""
-    generator, device = torch.Generator().manual_seed(seed), head.center.device
-    fit_head(head.cpu(), data, fit_prior(data, generator))
-    head.to(device)
+    prior, center = fit_prior(data, seed), data.inputs.mean(0)
+    head.center.copy_(center)
+    head.relevance.copy_(prior.relevance)
+    head.points.copy_(_draw_points(data.inputs - center, prior, len(head.points)).half())
+    coefficients, offsets = fit_weights(head, data, prior.variances, len(head.offsets) - 1)
+    head.coefficients.copy_(coefficients)
+    head.offsets.copy_(offsets)
 
 
-def fit_prior(data: KernelData, generator: torch.Generator) -> Prior:
+def fit_prior(data: KernelData, seed: int, relevance: Tensor | None = None) -> Prior:
+    """The prior under which `data` is likeliest. With `relevance` given, only the variances are fitted."""
+    generator = torch.Generator().manual_seed(seed)
     centred = data.inputs - data.inputs.mean(0)
     sizes = torch.bincount(data.blocks)
     norms = torch.zeros(len(sizes)).index_add(0, data.blocks, centred.square().mean(0)).sqrt()
@@ -58,7 +64,8 @@ def fit_prior(data: KernelData, generator: torch.Generator) -> Prior:
     logs = start.clone().requires_grad_()
 
     def prior() -> Prior:
-        return Prior(logs[:-5].view(2, -1).exp()[:, data.blocks] * units, logs[-5:].exp())
+        learned = logs[:-5].view(2, -1).exp()[:, data.blocks] * units
+        return Prior(learned if relevance is None else relevance, logs[-5:].exp())
 
     optimiser = torch.optim.Adam([logs], lr=0.15)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
@@ -88,13 +95,9 @@ def _covariance(prior: Prior, centred: Tensor, strata: Tensor, groups: Tensor) -
 
 
 @torch.no_grad()
-def fit_head(head: KernelHead, data: KernelData, prior: Prior) -> None:
-    strata = len(head.offsets) - 1
-    head.center.copy_(data.inputs.mean(0))
-    head.relevance.copy_(prior.relevance)
-    head.points.copy_(_draw_points(data.inputs - head.center, prior, len(head.points)).half())
-
-    shared, own, offset, item, row = prior.variances
+def fit_weights(head: KernelHead, data: KernelData, variances: Tensor, strata: int) -> tuple[Tensor, Tensor]:
+    """Coefficients and offsets for the head's points, a row for each stratum and a last one for all."""
+    shared, own, offset, item, row = variances
     shared_basis = _basis(head, 0, len(head.points)) * shared.sqrt()
     own_basis = _basis(head, 1, min(STRATUM_DIMENSIONS // strata, 768)) * own.sqrt()
 
@@ -113,8 +116,8 @@ def fit_head(head: KernelHead, data: KernelData, prior: Prior) -> None:
         weights[: shared_basis.shape[1] + 1],
         weights[shared_basis.shape[1] + 1 :].view(strata, -1),
     )
-    head.coefficients.copy_(torch.cat([within[:, :-1] @ own_basis.T, (shared_basis @ common[:-1])[None]]))
-    head.offsets.copy_(torch.cat([within[:, -1] * offset.sqrt(), common[-1:]]))
+    coefficients = torch.cat([within[:, :-1] @ own_basis.T, (shared_basis @ common[:-1])[None]])
+    return coefficients.float(), torch.cat([within[:, -1] * offset.sqrt(), common[-1:]]).float()
 
 
 def _draw_points(centred: Tensor, prior: Prior, count: int) -> Tensor:
@@ -133,7 +136,9 @@ def _draw_points(centred: Tensor, prior: Prior, count: int) -> Tensor:
 
 def _basis(head: KernelHead, kernel: int, most: int) -> Tensor:
     """The matrix that turns similarities to the points into the kernel's `most` leading features."""
-    values, vectors = torch.linalg.eigh(head.similarities(head.points + head.center, kernel))
+    values, vectors = torch.linalg.eigh(
+        head.similarities(head.points.cpu().double() + head.center.cpu(), kernel)
+    )
     kept = (values > 1e-8 * values[-1]) & (torch.arange(len(values)) >= len(values) - most)
     return vectors[:, kept] / values[kept].sqrt()
 

@@ -7,6 +7,7 @@ from statistics import pvariance
 from typing import Any
 
 import numpy as np
+import torch
 
 from ..evaluation.means import fit_means, group_means
 from ..evaluation.metrics import ALL, regression_metrics, rmse, stratum_rows
@@ -21,23 +22,26 @@ Split = tuple[Sequence[Any], Sequence[Any]]  # the items that trained, and those
 def record_training(
     model: Any, items: Sequence[Any], held_out: Sequence[Any], record: dict[str, Any]
 ) -> None:
-    if Path(record["settings"]["encoder"]).exists():
-        record["settings"]["encoder"] = None  # a local path must not travel
+    settings = record["settings"]  # in which a local path must not travel
+    settings["encoder"] = None if Path(settings["encoder"]).exists() else settings["encoder"]
+    settings["readers"] = [
+        None if name != "encoder" and Path(name).exists() else name for name in settings["readers"]
+    ]
     model.config.record = record | {"train_rows": len(items), "means": fit_means(items)}
-    model.seen = model.fingerprints([*items, *held_out]).unique()
+    model.seen = torch.cat([model.seen, model.fingerprints([*items, *held_out]).to(model.device)]).unique()
     model.config.seen_count = len(model.seen)
 
 
 def record_held_out(
     model: Any,
     items: Sequence[Any],
-    estimates: np.ndarray,
+    errors: np.ndarray,
     splits: Sequence[Split],
     spread: dict[str, float] | None = None,
 ) -> None:
-    """Calibrate intervals on estimates for `items`, those of `splits` in turn, and record the errors."""
+    """Calibrate intervals on the errors for `items`, those of `splits` in turn, and record them."""
     config = model.config
-    errors = estimates - np.array([item.label for item in items])
+    estimates = errors + np.array([item.label for item in items])
     strata = [item.stratum for item in items]
     config.intervals = calibrate_intervals(errors.tolist(), strata, len(set(item_groups(items))), spread)
     if config.intervals and config.task == "question":

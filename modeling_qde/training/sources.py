@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import dataset_scripts
 
 from ..errors import InputError
-from ..files import Bank
+from ..files import Bank, read_items
+from ..files.bank import ITEM_COLUMNS
+from ..psychometrics import calibrate
 
 logger = logging.getLogger(__name__)
 
@@ -20,5 +23,33 @@ def open_dataset(name: str) -> tuple[Any, Any, str | None]:
     return splits["train"], splits.get("validation"), ":".join(dataset_scripts.parse_name(name))
 
 
-def label_from_log(questions: Any, log: Any, columns: Mapping[str, str] | None) -> Bank:
-    raise NotImplementedError
+def label_from_log(questions: Any, log: Any, columns: Mapping[str, str] | None, **options: Any) -> Bank:
+    """The items that `log` calibrates, labelled with their Rasch difficulties. `options` go to `calibrate`."""
+    of_items = {name: header for name, header in (columns or {}).items() if name in ITEM_COLUMNS}
+    of_log = {
+        name: header for name, header in (columns or {}).items() if name not in of_items or name == "item_id"
+    }
+    bank = read_items(questions, columns=of_items, task="question")
+    bank.table.require("item_id")
+    result = calibrate(log, columns=of_log, **options)
+    for line in (result.summary(), *result.notes):
+        logger.info(line)
+    known = {row.item_id: {"label": row.difficulty, "scale": row.scale} for row in result.items.itertuples()}
+    labelled: dict[str, Any] = {}
+    for row, item in enumerate(bank.items):
+        if item.item_id in known:
+            first = labelled.setdefault(item.item_id, replace(item, **known[item.item_id]))
+            if first.text != item.text:
+                raise InputError(
+                    f"{bank.table.where(row, 'item_id')}: an earlier, different question has this id"
+                )
+    if not labelled:
+        raise InputError(
+            f"no item_id of {bank.table.name} is among the log's {len(known):,} calibrated items"
+        )
+    logger.info(
+        "%s of %s questions get a label; the others have too few answers or repeat an id. "
+        "Calibrated items without a text: %s.",
+        *(f"{count:,}" for count in (len(labelled), len(bank), len(known) - len(labelled))),
+    )
+    return replace(bank, items=list(labelled.values()), label_name="difficulty")

@@ -21,6 +21,7 @@ def train(
     validation: Any = None,
     dataset: str | None = None,
     log: Any = None,
+    min_responses: int | None = None,
     recipe: str | os.PathLike[str] = "default",
     columns: Mapping[str, str] | None = None,
     overwrite: bool = False,
@@ -43,7 +44,7 @@ def train(
     if dataset:
         items, validation, corpus = open_dataset(dataset)
     if log is not None:
-        items = label_from_log(items, log, columns)
+        items = label_from_log(items, log, columns, min_responses=min_responses)
     bank = read_items(items, labelled=True, columns=columns)
     checks = (
         None if validation is None else read_items(validation, labelled=True, columns=columns, task=bank.task)

@@ -1,0 +1,69 @@
+"""What an L1's LoRA adapter carries beside its weights, and switching between adapters that peft has loaded."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+NOTE_BYTES = 2**14
+
+
+class Adaptation(nn.Module):
+    """Empty in a base model. An adapter brings its own copy, with the config settings that it replaces (its
+    L1, label scale and intervals) and its kernel coefficients.
+
+    The settings are JSON in a tensor, because tensors are all that every peft loader restores.
+    """
+
+    note: Tensor
+    coefficients: Tensor
+    offsets: Tensor
+
+    def __init__(self, points: int) -> None:
+        super().__init__()
+        self.register_buffer("note", torch.zeros(NOTE_BYTES, dtype=torch.uint8))
+        self.register_buffer("coefficients", torch.zeros(2, points))
+        self.register_buffer("offsets", torch.zeros(2))
+
+
+def read_note(adaptation: Any) -> dict[str, Any]:
+    note = adaptation.note
+    return json.loads(note.cpu().numpy().tobytes().rstrip(b"\0")) if note[0] else {}
+
+
+def write_note(adaptation: Any, settings: dict[str, Any]) -> None:
+    text = json.dumps(settings, separators=(",", ":")).encode()
+    adaptation.note.copy_(torch.tensor(list(text.ljust(NOTE_BYTES, b"\0"))))
+
+
+def adapter_names(model: Any) -> dict[str, str]:
+    """The name of the loaded adapter for each L1."""
+    copies = getattr(getattr(model, "adaptation", None), "modules_to_save", {})
+    return {l1: name for name, own in copies.items() for l1 in read_note(own).get("strata", ())}
+
+
+@contextmanager
+def using_adapter(model: Any, name: str | None) -> Iterator[None]:
+    """Run with one adapter, or with None as the base model, and then put everything back."""
+    if not adapter_names(model):
+        yield
+        return
+    layers = [module for module in model.modules() if hasattr(module, "_disable_adapters")]
+    active, enabled = model.adaptation.active_adapters, not model.adaptation.disable_adapters
+    trainable = [(weight, weight.requires_grad) for weight in model.parameters()]
+
+    def switch(names: list[str], on: bool) -> None:
+        for layer in layers:
+            layer.set_adapter(names)
+            layer.enable_adapters(on)
+
+    switch([name] if name else active, name is not None)
+    try:
+        yield
+    finally:
+        switch(active, enabled)
+        for weight, flag in trainable:
+            weight.requires_grad_(flag)

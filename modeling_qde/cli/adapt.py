@@ -1,0 +1,31 @@
+"""Adapt a vocabulary model to a new first language with LoRA."""
+
+import argparse
+
+from .options import add_columns, add_model, add_overwrite, add_settings, recipe_settings
+from .train import show_results
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("items", metavar="ITEMS", help="labelled items of one L1")
+    add_model(parser)
+    parser.add_argument("--output", required=True, metavar="DIR", help="the folder to save the adapter in")
+    parser.add_argument("--merge", action="store_true", help="save a stand-alone model instead of an adapter")
+    add_columns(parser)
+    add_overwrite(parser)
+    add_settings(parser, ("epochs", "seed", "batch_size", "learning_rate", "holdout"))
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..training.adapt import adapt
+
+    options = {"merge": args.merge, "columns": args.columns, "overwrite": args.overwrite}
+    config = adapt(args.items, args.output, args.model, **options, **recipe_settings(args)).config
+    show_results(config)
+    record = config.record
+    print(
+        f"Held-out RMSE: {record['rmse_before']:.3f} for the base on the new scale, {record['rmse_after']:.3f} adapted."
+    )
+    if record["kept"] == "rescaled":
+        print("Adapting did not help, so only the new scale and intervals were kept.")
+    print(f"Saved the {'model' if args.merge else 'adapter'} in {args.output}")

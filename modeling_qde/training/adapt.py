@@ -1,0 +1,71 @@
+"""`adapt`: a few items of a new L1 in, a saved adapter out."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import atomic_folder, check_folder, item_groups, read_items
+from .recipe import FOLDER, load_recipe
+from .workflow import checkpoint_folder
+
+FEWEST_ITEMS = 20
+SETTINGS = (
+    *("epochs", "seed", "batch_size", "holdout", "precision", "lora_rank"),
+    *("learning_rate", "head_learning_rate", "weight_decay"),
+)
+
+
+def adapt(
+    items: Any,
+    output: str | os.PathLike[str],
+    model: str | os.PathLike[str] | None = None,
+    *,
+    merge: bool = False,
+    columns: Mapping[str, str] | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Any:
+    """Fit a LoRA adapter to labelled items of one L1, save it, and return the adapted model.
+
+    `model` is the base's folder or Hub id, and the default model when None; it is left unchanged. The labels
+    may be on any scale. With `merge`, a stand-alone model is saved instead of an adapter.
+
+    >>> adapt("french.csv", "adapter-fr").config.record["rmse_after"]
+    """
+    check_folder(output, overwrite)
+    if not isinstance(model, str | os.PathLike | None):
+        raise InputError("an adapter refers to its base by name, so give the model's folder or Hub id")
+    if model is not None and Path(model).expanduser().resolve().is_relative_to(
+        Path(output).expanduser().resolve()
+    ):
+        raise InputError(f"{output} holds the base model, which adapting never replaces; name another folder")
+    bank = read_items(items, labelled=True, columns=columns, task="vocabulary")
+    if len(l1s := sorted({item.L1 for item in bank.items})) > 1:
+        raise InputError(
+            f"{bank.table.name} has the L1s {', '.join(l1s)}; an adapter serves one, so split the file"
+        )
+    if (count := len(set(item_groups(bank.items)))) < FEWEST_ITEMS:
+        raise InputError(
+            f"{bank.table.name} has {count} different items; adapting needs {FEWEST_ITEMS} or more"
+        )
+    if unknown := sorted(set(settings) - set(SETTINGS)):
+        raise InputError(f"adapting has no setting {unknown[0]}; it has {', '.join(SETTINGS)}")
+    recipe = load_recipe("vocabulary", FOLDER / "adapter.yaml", **settings)
+    if not recipe.lora_rank:
+        raise InputError("an adapter's lora_rank must be 1 or more")
+
+    from ..loading.adapters import merge_adapter, open_base, save_adapter
+    from .adaptation import fit_adapter
+
+    base, reference = open_base(model)
+    with checkpoint_folder(output, recipe, bank.items, reference) as checkpoints:
+        adapted = fit_adapter(base, bank, recipe, checkpoints)
+        with atomic_folder(output, overwrite) as folder:
+            if not merge:
+                save_adapter(adapted, folder, reference)
+            merged = merge_adapter(adapted)
+            if merge:
+                merged.save_pretrained(folder)
+    return merged

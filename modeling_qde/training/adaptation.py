@@ -1,0 +1,110 @@
+"""Fitting a vocabulary model to one new L1: a new scale, LoRA in the network, and a new kernel for the L1."""
+
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from peft import LoraConfig, get_peft_model
+from transformers import set_seed
+
+from ..adapters import write_note
+from ..evaluation.metrics import rmse
+from ..files import Bank
+from ..inference import estimates
+from .blending import blend, kernel_data, kernel_errors, network_errors
+from .build import label_scale
+from .finetune import frozen_in_bf16, run_trainer, trains_in_bf16
+from .fitting import hold_out
+from .kernel import KernelData, fit_prior, fit_weights
+from .readers import encode
+from .recipe import Recipe
+from .results import record_held_out, record_training
+
+NOTED = ("strata", "label_name", "higher_is", "label_mean", "label_std", "kernel_weight", "intervals")
+
+
+def fit_adapter(model: Any, bank: Bank, recipe: Recipe, checkpoints: Path) -> Any:
+    """A `PeftModel` for the L1 of `bank`. `model` is used up: its config ends as the adapted model's."""
+    started, config = time.monotonic(), model.config
+    set_seed(recipe.seed)
+    items, held_out = hold_out(bank, None, recipe)
+    encoded = encode(model, [*items, *held_out], recipe.precision)
+    examples, held = encoded[: len(items)], encoded[len(items) :]
+    before = _rescale(model, bank, items, encoded, recipe.precision)[len(items) :]
+    base_weight, config.kernel_weight = config.kernel_weight, 0.0
+    record_training(model, items, held_out, {"settings": asdict(recipe), "base": config.record})
+
+    linears = {
+        n.rpartition(".")[2] for n, m in model.encoder.named_modules() if isinstance(m, torch.nn.Linear)
+    }
+    lora = LoraConfig(
+        r=recipe.lora_rank,
+        lora_alpha=2 * recipe.lora_rank,
+        target_modules=rf"encoder\..*\.({'|'.join(sorted(linears))})",
+        modules_to_save=["regressor", "adaptation"],
+    )
+    adapted = get_peft_model(model, lora)
+    own = model.adaptation.modules_to_save["default"]
+    untrained = {name: tensor.clone() for name, tensor in model.state_dict().items() if ".default." in name}
+    with frozen_in_bf16(model.encoder, trains_in_bf16(model, recipe)):
+        run_trainer(model, recipe, examples, held_out, held, checkpoints)
+    after = network_errors(model, held, recipe.precision)
+    if config.kernel_points:
+        data = kernel_data(model, [*items, *held_out], encoded, recipe.precision)
+        trained, unseen = torch.arange(len(encoded)).split([len(items), len(held_out)])
+        _add_kernel(model, own, data[trained], recipe.seed)
+        after = blend(config, after, kernel_errors(model, data[unseen], own).numpy() * config.label_std)
+
+    improved = rmse(after) < rmse(before)
+    if not improved or config.kernel_points:
+        model.load_state_dict(
+            {n: t for n, t in untrained.items() if not improved or "adaptation" in n}, strict=False
+        )
+    if not improved:
+        config.kernel_weight = base_weight
+    elif config.kernel_points:
+        _add_kernel(model, own, data, recipe.seed)  # items are scarce, and their errors are measured by now
+    record_held_out(model, held_out, after if improved else before, [(items, held_out)])
+    config.record |= {"rmse_before": round(rmse(before), 4), "rmse_after": round(rmse(after), 4)}
+    config.record |= {
+        "kept": "adapted" if improved else "rescaled",
+        "seconds": round(time.monotonic() - started),
+    }
+    write_note(own, {name: getattr(config, name) for name in NOTED})
+    return adapted
+
+
+@torch.no_grad()
+def _rescale(model: Any, bank: Bank, items: list[Any], encoded: list[Any], precision: str) -> np.ndarray:
+    """Put both heads on the new labels' scale, by the line through `items`, and return all rows' errors."""
+    config = model.config
+    standard = (estimates(model, encoded, precision).double().numpy() - config.label_mean) / config.label_std
+    vars(config).update(label_scale(bank, items), label_name=bank.label_name, higher_is=bank.higher_is)
+    targets = (np.array([example["labels"] for example in encoded]) - config.label_mean) / config.label_std
+    x, y = standard[: len(items)], targets[: len(items)]
+    slope = float(np.mean((x - x.mean()) * y) / (x.var() + 1e-6))
+    intercept = float(-slope * x.mean())
+    model.regressor.out.weight *= slope
+    model.regressor.out.bias.mul_(slope).add_(intercept)
+    if config.kernel_points:
+        stratum, head = encoded[0]["strata"], model.kernel_head
+        scale = slope * torch.tensor([stratum >= 0, True], device=model.device)
+        model.adaptation.coefficients.copy_(head.coefficients[[stratum, -1]] * scale[:, None])
+        model.adaptation.offsets.copy_(head.offsets[[stratum, -1]] * scale)
+        model.adaptation.offsets[-1] += intercept
+        for example in encoded:
+            example["strata"] = 0
+    config.strata = [items[0].L1]
+    return (slope * standard + intercept - targets) * config.label_std
+
+
+def _add_kernel(model: Any, own: Any, data: KernelData, seed: int) -> None:
+    """Add to `own` a Gaussian process of what the base's kernel leaves unexplained."""
+    head = model.kernel_head
+    left = replace(data, targets=-kernel_errors(model, data, own))
+    coefficients, offsets = fit_weights(head, left, fit_prior(left, seed, head.relevance.cpu()).variances, 1)
+    own.coefficients += coefficients.to(model.device)
+    own.offsets += offsets.to(model.device)

@@ -1,0 +1,68 @@
+"""`pretrain`: further masked-language-model training of an encoder on a user's documents."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import atomic_folder, check_folder, read_text
+from .recipe import FOLDER, load_recipe
+from .workflow import checkpoint_folder
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+SUFFIXES = (".txt", ".md")
+MAX_BYTES = 2**29
+SETTINGS = (
+    *("encoder", "epochs", "seed", "batch_size", "learning_rate", "holdout", "precision", "max_length"),
+    *("gradient_accumulation", "weight_decay", "warmup_steps", "freeze_embeddings", "encoder_dropout"),
+)
+
+
+def pretrain(
+    documents: Paths, output: str | os.PathLike[str], *, overwrite: bool = False, **settings: Any
+) -> dict[str, float]:
+    """Train an encoder further on text files or folders of them, and save it for `qde train --encoder`.
+
+    Returns the masked-word loss on held-out passages, as `loss_before` and `loss_after`.
+
+    >>> pretrain("lectures/", "my-encoder", encoder="distilbert/distilbert-base-uncased")
+    """
+    check_folder(output, overwrite)
+    if unknown := sorted(set(settings) - set(SETTINGS)):
+        raise InputError(f"pre-training has no setting {unknown[0]}; it has {', '.join(SETTINGS)}")
+    recipe = load_recipe("question", FOLDER / "pretraining.yaml", **settings)
+    paragraphs = read_paragraphs(documents)
+
+    from .masked_lm import fit_masked_lm
+
+    with checkpoint_folder(output, recipe, paragraphs) as checkpoints:
+        model, tokenizer, losses = fit_masked_lm(paragraphs, recipe, checkpoints)
+        with atomic_folder(output, overwrite) as folder:
+            model.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+            (folder / "pretraining.json").write_text(json.dumps(losses, indent=2) + "\n")
+    return losses
+
+
+def read_paragraphs(documents: Paths) -> list[str]:
+    """Each distinct line of the documents, once: a repeat would leak into the held-out part."""
+    files = []
+    for given in [documents] if isinstance(documents, str | os.PathLike) else documents:
+        path = Path(given).expanduser()
+        found = (
+            sorted(p for p in path.rglob("*") if p.suffix.lower() in SUFFIXES and p.is_file())
+            if path.is_dir()
+            else [path]
+        )
+        if not path.exists() or not found:
+            raise InputError(
+                f"{given} is neither a text file nor a folder with {' or '.join(SUFFIXES)} files"
+            )
+        files += found
+    if sum(file.stat().st_size for file in files) > MAX_BYTES:
+        raise InputError(f"the documents are over the limit of {MAX_BYTES // 2**20} MiB")
+    lines = (line.strip() for file in files for line in read_text(file).splitlines())
+    return list(dict.fromkeys(filter(None, lines)))

@@ -1,0 +1,122 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+import torch
+from peft import PeftModel
+from tiny import values, vocabulary_rows
+from transformers import AutoModel, pipeline
+
+from modeling_qde import InputError, adapt, load_model, predict
+from modeling_qde.cli import main
+from modeling_qde.training import adaptation
+
+
+def rows_for(l1, count, seed):
+    """Labels that run the other way, on a wider scale, with no POS. Words that end in -ly are harder too."""
+    rows = vocabulary_rows(count, [l1], seed)
+    for row in rows:
+        row["difficulty"] = 500 - 100 * row.pop("GLMM_score") + 150 * (row.pop("en_target_pos") == "adverb")
+    return rows
+
+
+FRENCH, NEW = rows_for("fr", 150, 3), rows_for("fr", 40, 4)
+
+
+@pytest.fixture(scope="module", params=["vocabulary_model", "lexical_model"])
+def adapted(request, tmp_path_factory):
+    base, folder = request.getfixturevalue(request.param), tmp_path_factory.mktemp("adapters") / "fr"
+    files = {path: path.read_bytes() for path in base.iterdir()}
+    model = adapt(FRENCH, folder, base, epochs=4, learning_rate=3e-3)
+    assert files == {path: path.read_bytes() for path in base.iterdir()}
+    return base, folder, model
+
+
+def assert_same(results, expected):
+    for name in ("prediction", "lower", "upper"):
+        assert [r[name] for r in results] == pytest.approx([r[name] for r in expected], abs=0.05)
+    assert [r["higher_is"] for r in results] == [r["higher_is"] for r in expected]
+
+
+def test_it_learns_the_new_scale_and_keeps_the_better(adapted):
+    _, _, model = adapted
+    record = model.config.record
+    assert record["results"]["held_out"]["all"]["rmse"] == pytest.approx(
+        min(record["rmse_before"], record["rmse_after"]), abs=1e-3
+    )
+    assert (model.config.strata, model.config.higher_is) == (["fr"], "harder")
+    if model.config.kernel_points:
+        assert record["rmse_after"] < 0.8 * record["rmse_before"]
+        errors = torch.tensor(values(model.predict(NEW))) - torch.tensor([row["difficulty"] for row in NEW])
+        assert errors.square().mean().sqrt() < 60  # the labels spread by 190
+
+
+def test_every_loader_gives_the_trained_predictions(adapted, tmp_path):
+    base, folder, model = adapted
+    expected = model.predict(NEW)
+    assert sorted(p.name for p in folder.iterdir()) == [
+        "adapter_config.json",
+        "adapter_model.safetensors",
+        "qde_adapter.json",
+    ]
+    assert_same(AutoModel.from_pretrained(folder, trust_remote_code=True).predict(NEW), expected)
+    assert_same(pipeline("text-regression", model=str(folder), trust_remote_code=True)(NEW), expected)
+    wrapped = PeftModel.from_pretrained(AutoModel.from_pretrained(base, trust_remote_code=True), folder)
+    assert_same(wrapped.predict(NEW), expected)
+    assert wrapped(**wrapped.processor(NEW)).logits[:, 0].tolist() == pytest.approx(
+        values(expected), abs=0.05
+    )
+    assert_same(wrapped.merge_and_unload().predict(NEW), expected)
+    load_model(folder).save_pretrained(tmp_path)
+    assert_same(load_model(tmp_path).predict(NEW), expected)
+
+
+def test_one_base_serves_each_row_by_its_l1(adapted, tmp_path):
+    base, folder, french = adapted
+    italian = adapt(vocabulary_rows(120, ["it"], 5), tmp_path / "it", base, epochs=1)
+    rows = [NEW[0], NEW[1] | {"L1": "es"}, NEW[2] | {"L1": "it"}, NEW[3]]
+    expected = [
+        m.predict(row)[0] for m, row in zip((french, load_model(base), italian, french), rows, strict=True)
+    ]
+    assert_same(predict(rows, base, adapters=[folder, tmp_path / "it"]).to_dict("records"), expected)
+    with pytest.raises(InputError, match="already serves"):
+        load_model(base, [folder, folder])
+
+
+def test_a_harmful_adaptation_leaves_the_rescaled_base(lexical_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(adaptation, "blend", lambda config, network, kernel: network + 1e4)
+    record = adapt(FRENCH, tmp_path / "fr", lexical_model, learning_rate=1e-2).config.record
+    kept = values(load_model(tmp_path / "fr").predict(NEW))
+    rough = values(load_model(lexical_model).predict(NEW, allow_unknown_l1=True))
+    assert record["kept"] == "rescaled"
+    assert torch.tensor([kept, rough]).corrcoef()[0, 1].item() == pytest.approx(-1, abs=1e-5)
+
+
+def test_the_command_can_save_a_merged_model(vocabulary_model, tmp_path, capsys):
+    pd.DataFrame(FRENCH).to_csv(tmp_path / "fr.csv", index=False)
+    assert (
+        main(f"adapt {tmp_path}/fr.csv --model {vocabulary_model} --output {tmp_path}/m --merge".split()) == 0
+    )
+    assert "for the base on the new scale" in capsys.readouterr().out
+    assert json.loads((tmp_path / "m/config.json").read_text())["strata"] == ["fr"]
+
+
+def test_an_adapter_refuses_another_base(adapted, tmp_path):
+    base, folder, _ = adapted
+    path = shutil.copytree(base, tmp_path / "other") / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"seen_salt": "other"}))
+    with pytest.raises(InputError, match="another base"):
+        load_model(path.parent, [folder])
+
+
+def test_bad_input_is_named(vocabulary_model, question_model, tmp_path):
+    for rows, base, message in (
+        (vocabulary_rows(30), vocabulary_model, "de, es; an adapter serves one"),
+        (FRENCH[:5], vocabulary_model, "5 different items"),
+        (FRENCH, question_model, "is a question model"),
+    ):
+        with pytest.raises(InputError, match=message):
+            adapt(rows, tmp_path / "out", base)
+    with pytest.raises(InputError, match="holds the base model"):
+        adapt(FRENCH, vocabulary_model, vocabulary_model, overwrite=True)

@@ -1,0 +1,34 @@
+"""Packing and assembling, on a tiny model. `make predict` runs the packaged one, which needs its Hub encoder."""
+
+import pytest
+from safetensors.torch import load_file
+from tiny import values, vocabulary_rows
+
+from modeling_qde import load_model
+from modeling_qde.default import assembly
+from modeling_qde.default.word_vectors import read_word_vectors
+from modeling_qde.processing_qde import text_key
+
+
+def test_a_packed_model_assembles_to_the_same_predictions(lexical_model, encoders, tmp_path, monkeypatch):
+    monkeypatch.setattr(assembly, "cached_assets_path", lambda *_: tmp_path)
+    model, rows = load_model(lexical_model), vocabulary_rows(10, seed=1)
+    model.config.record["settings"]["encoder"] = encoders()
+    assembly.pack(model, tmp_path / "packed")
+    assert not [name for name in load_file(tmp_path / "packed/weights.safetensors") if "embeddings" in name]
+    folder = assembly.default_model_path(tmp_path / "packed")
+    assert values(load_model(folder).predict(rows)) == pytest.approx(values(model.predict(rows)), abs=2e-3)
+    monkeypatch.delattr(assembly, "unpack")
+    assert assembly.default_model_path(tmp_path / "packed") == folder
+
+
+def test_the_packaged_weights_stay_under_25_mb():
+    assert 0 < sum(path.stat().st_size for path in assembly.PACKED.glob("*.safetensors")) <= 25_000_000
+
+
+def test_word_vectors_put_like_words_together():
+    table = read_word_vectors()
+    places = [table["keys"].tolist().index(text_key(word)) for word in ("cat", "dog", "nevertheless")]
+    cat, dog, other = table["vectors"][places].float()
+    assert (cat - dog).norm() < 0.8 * (cat - other).norm()
+    assert table["keys"].diff().min() > 0
