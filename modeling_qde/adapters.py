@@ -1,4 +1,4 @@
-"""What an L1's LoRA adapter carries beside its weights, and switching between adapters that peft has loaded."""
+"""What an L1's LoRA adapter carries beside its weights, and switching between adapters once loaded."""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Prediction intervals by split conformal prediction: from the errors on items that a model did not train on."""
+"""Split conformal intervals: from the errors on items that a model did not train on."""
 
 import math
 from collections import defaultdict
@@ -29,7 +29,7 @@ def spreads(errors: Sequence[float], strata: Sequence[str]) -> dict[str, float]:
 def calibrate_intervals(
     errors: Sequence[float], strata: Sequence[str], items: int, spread: dict[str, float] | None = None
 ) -> dict[str, Any] | None:
-    """What a config stores for its intervals, or None when fewer than `MIN_ITEMS` distinct items gave errors."""
+    """What a config stores, or None when fewer than `MIN_ITEMS` distinct items gave errors."""
     if items < MIN_ITEMS:
         return None
     spread = spread or spreads(errors, strata)

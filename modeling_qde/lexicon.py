@@ -50,7 +50,7 @@ def zipf(language: str | None, latin_only: bool = False) -> dict[str, float]:
 
 @cache
 def common_words(language: str | None) -> dict[tuple[str, int], dict[str, float]]:
-    """Common words without accents and their frequencies, by first letter and length: what a clue gives away."""
+    """Common words without accents and their frequencies, by initial and length, as a clue gives them."""
     words: dict[tuple[str, int], dict[str, float]] = defaultdict(dict)
     for word, frequency in zipf(language).items():
         if frequency < COMMON_ZIPF:
@@ -71,7 +71,7 @@ def cefr_levels(word: str) -> dict[str, float]:
 
 
 def english_words(count: int) -> list[str]:
-    """The commonest English words. Rare ones must be in a dictionary, which keeps most names and typos out."""
+    """The commonest English words. Rare ones must be in a dictionary, which keeps names and typos out."""
     lemmas = library("lemminflect").getAllLemmas
     words = (w for w, f in zipf("en").items() if w.isascii() and w.isalpha() and (f > 3.3 or lemmas(w)))
     return list(islice(words, count))

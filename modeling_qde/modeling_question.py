@@ -84,7 +84,7 @@ class BertForQDE(DifficultyModel):
 
 
 def _likenesses(parts: Tensor, wrong: Tensor, whole: Tensor, question: Tensor, key: Tensor) -> Tensor:
-    """Cosines that say how well the key stands out: among the distractors, and as an answer to the question."""
+    """How well the key stands out: among the distractors, and as an answer to the question."""
     count = wrong.sum(1).clamp_min(1)
 
     def of_distractors(vector: Tensor) -> tuple[Tensor, Tensor]:

@@ -46,7 +46,8 @@ class MmBertForDifficultyWithPOS(DifficultyModel):
     def read_texts(self, number: int, ids: Tensor, mask: Tensor) -> Tensor:
         """One reader's vector for each text."""
         shared = self.config.readers[number]["shared"]
-        return self.readers[number].read(ids, mask, self.encoder.get_input_embeddings() if shared else None)
+        reader: Any = self.readers[number]
+        return reader.read(ids, mask, self.encoder.get_input_embeddings() if shared else None)
 
     @torch.no_grad()
     def meanings(self, **batch: Any) -> Tensor:

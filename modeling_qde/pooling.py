@@ -43,7 +43,7 @@ def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
 
 
 def mean_vectors(read: Callable[[Tensor, Tensor], Tensor], ids: Tensor, mask: Tensor) -> Tensor:
-    """The mean of `read(ids, mask)` over each row's tokens. Rows go in by bands of length, to spare padding."""
+    """The mean of `read(ids, mask)` over each row's tokens. Rows go in by length, to spare padding."""
     lengths = mask.sum(1)
     bands = (lengths.float().log2() * 2).ceil()
     order, vectors = [], []

@@ -183,7 +183,7 @@ class DifficultyProcessor:
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:
-        """`AutoProcessor` calls this; `save_pretrained` always writes the code, so there is nothing to switch on."""
+        """`AutoProcessor` calls this; `save_pretrained` writes the code in any case."""
 
 
 def read_config(name: str | os.PathLike[str], **options: Any) -> DifficultyConfig:

@@ -1,4 +1,4 @@
-"""Packing and assembling, on a tiny model. `make predict` runs the packaged one, which needs its Hub encoder."""
+"""Packing and assembling, on a tiny model. `make predict` runs the packaged one."""
 
 import pytest
 from safetensors.torch import load_file

@@ -117,7 +117,8 @@ def test_a_bad_file_is_reported_before_torch_loads(tmp_path):
     (tmp_path / "bad.csv").write_text("en_target_word,L1\nhouse,es\n")
     script = (
         "import sys; from modeling_qde.cli import main\n"
-        "print(main(['predict', 'bad.csv']), main(['train', '--train', 'bad.csv', '--output', 'm']), 'torch' in sys.modules)"
+        "print(main(['predict', 'bad.csv']), main(['train', '--train', 'bad.csv', '--output', 'm']))\n"
+        "print('torch' in sys.modules)"
     )
     run = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True

@@ -33,7 +33,8 @@ def error(model, rows):
 
 
 def test_the_network_learns_both_tasks(quick):
-    model = quick(rows=vocabulary_rows(300), token_pooling="mean", layer_pooling="scalar_mix", epochs=6)
+    settings = {"epochs": 6, "learning_rate": 1e-3, "encoder_dropout": 0, "batch_size": 16}
+    model = quick(rows=vocabulary_rows(300), token_pooling="mean", layer_pooling="scalar_mix", **settings)
     assert error(model, NEW) < 0.6  # the labels spread by 1.4, of which 0.3 is noise
     assert model.config.record["history"][-1]["pos_accuracy"] > 0.7
     assert model.task_loss.log_variances.abs().min() > 0.1

@@ -24,7 +24,8 @@ def run(args: argparse.Namespace) -> None:
     show_results(config)
     record = config.record
     print(
-        f"Held-out RMSE: {record['rmse_before']:.3f} for the base on the new scale, {record['rmse_after']:.3f} adapted."
+        f"Held-out RMSE: {record['rmse_before']:.3f} for the base on the new scale, "
+        f"{record['rmse_after']:.3f} adapted."
     )
     if record["kept"] == "rescaled":
         print("Adapting did not help, so only the new scale and intervals were kept.")

@@ -54,6 +54,7 @@ def show_results(config: Any) -> None:
     for split, scores in config.record["results"].items():
         frame = pd.DataFrame([{"": stratum, **own} for stratum, own in scores.items()])
         shown = ["", "rows", "rmse", "baseline_rmse", "mae", "pearson", "spearman", "coverage"]
-        title = f"{split.replace('_', '-').capitalize()} items ({config.label_name}: higher is {config.higher_is})"
+        name = split.replace("_", "-").capitalize()
+        title = f"{name} items ({config.label_name}: higher is {config.higher_is})"
         print_table(frame.filter(shown), title=title)
     print(verdict(config))

@@ -33,7 +33,7 @@ def load_encoder(
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"the encoder {name} cannot be loaded; it must be a Hub id that this machine can reach, or a folder "
+            f"the encoder {name} cannot be loaded; it must be a Hub id that can be reached, or a folder "
             f"with a BERT-like model and its tokenizer. {str(error).splitlines()[0]}"
         ) from None
     # Only the encoder proper must be there: a masked-LM head can be learned, and the pooler is dropped.
@@ -76,7 +76,7 @@ class Pretrained:
 
 
 def load_pretrained(settings: Mapping[str, Any]) -> Pretrained:
-    """The parts that a recipe's settings name. The reader `encoder` is a frozen, uncut copy of the encoder."""
+    """The parts that a recipe's settings name. The reader `encoder` is an uncut copy of the encoder."""
     encoder, tokenizer = load_encoder(
         settings["encoder"], settings["encoder_layers"], settings["encoder_dropout"]
     )

@@ -12,13 +12,13 @@ from ..inference import run_batches
 def nearest(model: Any, new: Bank, bank: Bank, count: int, precision: str) -> dict[str, list[Any]]:
     """Columns `neighbour_1_id`, `_text`, `_value` and `_similarity`, and so on up to `count`.
 
-    Items are compared by the cosine of their encoder vectors. Values belong to an L1 or a group, so neighbours
-    come from the item's own wherever the bank has it.
+    Items are compared by the cosine of their encoder vectors. Values belong to an L1 or a group, so
+    neighbours come from the item's own wherever the bank has it.
     """
     if bank.higher_is != model.config.higher_is:
         raise InputError(
-            f"in {bank.table.name} a higher {bank.label_name} is {bank.higher_is}, but the model's higher values "
-            f"are {model.config.higher_is}; name a bank on the model's scale"
+            f"in {bank.table.name} a higher {bank.label_name} is {bank.higher_is}, but the model's "
+            f"higher values are {model.config.higher_is}; name a bank on the model's scale"
         )
     known, asked = (
         run_batches(model, model.processor.encode(b.items), model.embed, precision) for b in (bank, new)

@@ -43,8 +43,8 @@ def predict(
         refuse_clash(read.table, COLUMNS)
     if model is None and read.task != "vocabulary":
         raise InputError(
-            f"{read.table.name} holds questions, and the default model is for vocabulary. Train a model on your "
-            "own bank with `qde train`, and name it with --model"
+            f"{read.table.name} holds questions, and the default model is for vocabulary. Train a model "
+            "on your own bank with `qde train`, and name it with --model"
         )
     known = None if bank is None else read_items(bank, labelled=True, columns=columns, task=read.task)
     if neighbours < 1:

@@ -33,7 +33,7 @@ def choose_encoder(recipe: Recipe, items: Sequence[Any]) -> str:
 
 
 def build_model(recipe: Recipe, bank: Bank, items: Sequence[Any]) -> Any:
-    """A model whose scale, strata and POS labels are those of `items`, the part of `bank` that will train it."""
+    """A model whose scale, strata and POS labels are those of `items`, the training part of `bank`."""
     kind = CONFIGS[bank.task]
     choices = {f.name for f in fields(kind)} - {"features", "readers"}
     settings = {

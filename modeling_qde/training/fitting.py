@@ -29,7 +29,7 @@ FOLDS = 5
 
 
 def fit(bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None = None) -> Any:
-    """Train a model on `bank`. `validation` picks the epoch and calibrates, unless the recipe has a `holdout`."""
+    """Train a model on `bank`. `validation` picks the epoch and calibrates, unless there is a `holdout`."""
     started = time.monotonic()
     if (count := len(set(item_groups(bank.items)))) < FEWEST_ITEMS:
         raise InputError(

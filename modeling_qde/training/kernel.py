@@ -121,7 +121,7 @@ def fit_weights(head: KernelHead, data: KernelData, variances: Tensor, strata: i
 
 
 def _draw_points(centred: Tensor, prior: Prior, count: int) -> Tensor:
-    """Points where the rows lie, but no row among them: each is a mean of many rows, blurred by all the rest."""
+    """Points where the rows lie, but no row among them: each is a blurred mean of many rows."""
     # Seeded by the rows themselves: repeatable for their owner, and not to be undone by anyone else.
     digest = hashlib.sha256(centred.numpy().tobytes()).digest()
     generator = torch.Generator().manual_seed(int.from_bytes(digest[:7]))

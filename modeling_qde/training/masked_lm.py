@@ -19,7 +19,7 @@ IGNORED = -100
 
 
 class MaskedOnly(torch.nn.Module):
-    """Scores only the masked tokens. Scoring every token against the vocabulary can cost more than the encoder."""
+    """Scores only the masked tokens: scoring them all can cost more than the encoder does."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()

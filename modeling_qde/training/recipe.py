@@ -25,7 +25,7 @@ FRACTIONS = {"encoder_dropout", "head_dropout", "holdout"}
 
 @dataclass(frozen=True)
 class Recipe:
-    """Every setting, with the value that it has when a file leaves it out. `docs/training.md` describes them."""
+    """Every setting, with its value when a file leaves it out. `docs/training.md` describes them."""
 
     encoder: str
     english_encoder: str | None = None

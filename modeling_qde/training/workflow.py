@@ -70,15 +70,15 @@ def check_validation(bank: Bank, validation: Bank) -> None:
     """Refuse validation items that would give a wrong measure of the model."""
     if validation.higher_is != bank.higher_is:
         raise InputError(
-            f"{bank.table.name} has {bank.label_name} and {validation.table.name} has {validation.label_name}, "
-            "which run in opposite directions"
+            f"{bank.table.name} has {bank.label_name} and {validation.table.name} has "
+            f"{validation.label_name}, which run in opposite directions"
         )
     texts, strata = {item.text for item in bank.items}, {item.stratum for item in bank.items}
     for row, item in enumerate(validation.items):
         if item.text in texts:
             raise InputError(
-                f"{validation.table.where(row)}: this item is also in {bank.table.name}, so errors and intervals "
-                "would look smaller than they are. Remove it from one, or give no validation items"
+                f"{validation.table.where(row)}: this item is also in {bank.table.name}, so errors and "
+                "intervals would look smaller than they are. Remove it from one, or give no validation items"
             )
         if bank.task == "vocabulary" and item.L1 not in strata:
             raise InputError(
@@ -88,7 +88,7 @@ def check_validation(bank: Bank, validation: Bank) -> None:
 
 @contextlib.contextmanager
 def checkpoint_folder(output: str | os.PathLike[str], *run: Any) -> Iterator[Path]:
-    """A folder beside `output` that only this very run will resume from. It goes once the run cannot resume."""
+    """A folder beside `output` that only this very run will resume from. It goes when the run ends."""
     target = Path(output).expanduser().resolve()
     folder = (
         target.with_name(f"{target.name}.checkpoints") / hashlib.sha256(repr(run).encode()).hexdigest()[:16]
