@@ -16,6 +16,7 @@ class Corpus:
     """What a card says about a corpus. `licence` is a Hub licence id, or None where none is granted."""
 
     title: str
+    description: str
     task: str
     label: str
     licence: str | None
@@ -29,6 +30,8 @@ class Corpus:
 INFO = {
     "kvl": Corpus(
         title="Extended Knowledge-based Vocabulary Lists (BEA 2026 Shared Task 1)",
+        description="The splits are the shared task's; `validation` is its dev set. One `item_id` is the "
+        "same English word in every L1. This copy has its text cleaned and its POS labels in lower case.",
         task="vocabulary",
         label="GLMM_score",
         licence="cc-by-nc-4.0",
@@ -41,6 +44,8 @@ INFO = {
     ),
     "naep": Corpus(
         title="Released items of the US National Assessment of Educational Progress",
+        description="The label is the official IRT `b`, on a scale for each subject and grade, which `group` "
+        "names. Reading items lack their passages. The splits are qde's, and keep each item on one side.",
         task="question",
         label="difficulty",
         licence=None,
@@ -53,6 +58,8 @@ INFO = {
     ),
     "assistments": Corpus(
         title="ASSISTments 2012-13",
+        description="The label is a Rasch difficulty in logits, calibrated by qde from first attempts. "
+        "The splits are qde's.",
         task="question",
         label="difficulty",
         licence=None,
@@ -63,6 +70,10 @@ INFO = {
         configs=("all",),
     ),
 }
+
+
+def is_corpus(name: str) -> bool:
+    return name.lower().partition(":")[0].strip() in INFO
 
 
 def parse_name(name: str) -> tuple[str, str]:

@@ -22,10 +22,13 @@ _EXPORTS = {
     "cross_validate": "evaluation.cross_validation",
     "default_model_path": "default",
     "evaluate": "evaluation.workflow",
+    "export_dataset": "hub.dataset_export",
     "load_model": "loading",
     "predict": "prediction",
     "pretrain": "training.pretrain",
+    "push": "hub.publishing",
     "train": "training.workflow",
+    "write_card": "hub.model_card",
 }
 __all__ = list(_EXPORTS)
 

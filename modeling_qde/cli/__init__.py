@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from .. import __version__
 from ..errors import InputError
 
-COMMANDS = ("predict", "train", "evaluate", "calibrate", "adapt", "pretrain")
+COMMANDS = ("predict", "train", "evaluate", "calibrate", "adapt", "pretrain", "dataset", "card", "push")
 
 
 def build_parser() -> argparse.ArgumentParser:

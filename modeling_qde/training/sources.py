@@ -1,8 +1,10 @@
 """Labelled items from a named dataset, or from an answer log."""
 
 import logging
+import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import dataset_scripts
@@ -10,21 +12,30 @@ import dataset_scripts
 from ..errors import InputError
 from ..files import Bank, read_items
 from ..files.bank import ITEM_COLUMNS
+from ..hub.dataset_folder import TRAIN_ONLY, load_exported
 from ..psychometrics import calibrate
 
 logger = logging.getLogger(__name__)
 
 
-def open_dataset(name: str) -> tuple[Any, Any, str | None]:
-    """A dataset's train split, its validation split if it has one, and the name to record for it."""
-    splits = dataset_scripts.load(name)
+def open_dataset(name: str | os.PathLike[str]) -> tuple[Any, Any, str | None]:
+    """The train split of a corpus, an exported folder or a Hub dataset, its validation split if it has one,
+    and the name to record for it, which is never a local path."""
+    name = os.fspath(name)
+    recorded: str | None
+    if dataset_scripts.is_corpus(name) or not ("/" in name or Path(name.partition(":")[0]).exists()):
+        splits, recorded = dataset_scripts.load(name), ":".join(dataset_scripts.parse_name(name))
+    else:
+        splits, recorded = load_exported(name)
     if "train" not in splits:
         raise InputError(f"the dataset {name} has no train split here, only {', '.join(splits)}")
-    return splits["train"], splits.get("validation"), ":".join(dataset_scripts.parse_name(name))
+    if recorded and "validation" not in splits:
+        recorded += TRAIN_ONLY
+    return splits["train"], splits.get("validation"), recorded
 
 
 def label_from_log(questions: Any, log: Any, columns: Mapping[str, str] | None, **options: Any) -> Bank:
-    """The items that `log` calibrates, labelled with their Rasch difficulties. `options` go to `calibrate`."""
+    """The items that `log` calibrates, with their Rasch difficulties. `options` go to `calibrate`."""
     of_items = {name: header for name, header in (columns or {}).items() if name in ITEM_COLUMNS}
     of_log = {
         name: header for name, header in (columns or {}).items() if name not in of_items or name == "item_id"

@@ -1,0 +1,1 @@
+"""Publishing: exports, cards, datasets and uploads."""

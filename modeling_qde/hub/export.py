@@ -1,0 +1,120 @@
+"""The files to publish, written afresh into an empty folder: nothing else in the source can come along."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from huggingface_hub import HfApi
+from huggingface_hub.errors import RepositoryNotFoundError
+
+from dataset_scripts import INFO
+
+from ..errors import InputError
+from ..loading.models import ADAPTER_FILE, load_model, quiet
+from .dataset_folder import CARD, ORIGIN, data_files, load_exported, read_metadata
+from .markdown import NO_REPOSITORY
+from .model_card import model_card
+from .remote import check_repo_id, explained, is_repo_id
+from .verification import verify
+
+ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+
+
+def kind_of(source: Path | None) -> str:
+    if source is None:
+        return "model"
+    if (source / ADAPTER_FILE).is_file():
+        return "adapter"
+    if (source / "config.json").is_file():
+        return "model"
+    if ORIGIN in read_metadata(source / CARD):
+        return "dataset"
+    raise InputError(f"{source} is not a folder from `qde train`, `qde adapt` or `qde dataset`")
+
+
+def export_model(source: Path | None, folder: Path, repo_id: str, licence: str | None) -> None:
+    """A whole model. An adapter is merged into its base."""
+    model = load_model(source)
+    model.config.encoder_config.name_or_path = ""  # a local path must not travel
+    (folder / CARD).write_text(model_card(model.config, repo_id, licence), encoding="utf-8")
+    with quiet():
+        model.save_pretrained(folder)
+    verify(folder, model)
+
+
+def export_adapter(
+    source: Path, folder: Path, repo_id: str, licence: str | None, base: str | None, public: bool
+) -> None:
+    try:
+        settings, facts = (json.loads((source / n).read_bytes()) for n in (ADAPTER_CONFIG, ADAPTER_FILE))
+    except ValueError as error:
+        raise InputError(f"{source} is damaged: {error}") from None
+    base = _published_base(base or settings["base_model_name_or_path"], base is not None, repo_id, public)
+
+    def write(base_name: str) -> None:
+        own = settings | {"base_model_name_or_path": base_name}
+        (folder / ADAPTER_CONFIG).write_text(json.dumps(own, indent=2) + "\n")
+
+    shutil.copyfile(source / ADAPTER_WEIGHTS, folder / ADAPTER_WEIGHTS)
+    (folder / ADAPTER_FILE).write_text(json.dumps(facts | {"base_is_default": False}) + "\n")
+    with tempfile.TemporaryDirectory(dir=folder.parent) as copy:
+        # The check reads the Hub's weights with this package's code, so that no code from the Hub is run.
+        model = load_model(base)
+        # Merging and further training keep the salt, and change the record.
+        if (model.config.seen_salt, model.config.record) != (facts["base_id"], facts["record"]["base"]):
+            raise InputError(f"{base} is not the model that {source} was trained on")
+        with quiet():
+            model.save_pretrained(copy)
+        del model
+        write(copy)
+        try:
+            model = load_model(source)
+        except InputError:  # the base that it names has gone, and the published one is all there is
+            model = load_model(folder)
+        card = model_card(model.config, repo_id, licence, adapter=True, base=base)
+        verify(folder, model, adapter=True)
+    write(base)
+    (folder / CARD).write_text(card, encoding="utf-8")
+
+
+def _published_base(base: str, given: bool, repo_id: str, public: bool) -> str:
+    if given:
+        check_repo_id(base)
+    if not is_repo_id(base) or Path(base).exists():
+        raise InputError(
+            "this adapter's base is a local folder, which others cannot load. Push the base and name it "
+            "with --base OWNER/NAME, or add --merge to publish a stand-alone model"
+        )
+    if base.casefold() == repo_id.casefold():
+        raise InputError(f"{base} holds the adapter's base; give the adapter a repository of its own")
+    with explained(base):
+        try:
+            private = HfApi().model_info(base).private
+        except RepositoryNotFoundError:
+            raise InputError(f"the base {base} is not on the Hub, or your token cannot read it") from None
+    if public and private:
+        raise InputError(
+            f"the base {base} is private, so others could not load a public adapter; "
+            "make it public, or add --merge"
+        )
+    return base
+
+
+def check_terms(source: Path, public: bool) -> None:
+    corpus = INFO.get(read_metadata(source / CARD)[ORIGIN].get("corpus"))
+    if public and corpus and not corpus.may_republish:
+        raise InputError(f"the terms of {corpus.title} do not allow republishing; push it without --public")
+
+
+def export_data(source: Path, folder: Path, repo_id: str) -> None:
+    """A dataset's card, and the Parquet files that it names."""
+    configs = data_files(source, str(source))
+    for path in {path for splits in configs.values() for files in splits.values() for path in files}:
+        target = folder / path.relative_to(source)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+    card = (source / CARD).read_text(encoding="utf-8")
+    (folder / CARD).write_text(card.replace(NO_REPOSITORY, repo_id), encoding="utf-8")
+    for config in configs:
+        load_exported(f"{folder}:{config}")

@@ -1,0 +1,73 @@
+"""`push`: a model, an adapter or a dataset, exported, checked and uploaded."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import atomic_folder, check_folder
+from .export import check_terms, export_adapter, export_data, export_model, kind_of
+from .remote import check_licence, check_repo_id
+from .upload import Destination, files_in
+
+
+@dataclass(frozen=True)
+class Published:
+    """`files` gives each file's size in bytes. `url` is None after a dry run."""
+
+    kind: str
+    files: dict[str, int]
+    url: str | None
+
+
+def push(
+    path: str | os.PathLike[str] | None,
+    repo_id: str,
+    *,
+    public: bool = False,
+    dry_run: bool = False,
+    replace: bool = False,
+    licence: str | None = None,
+    base: str | None = None,
+    merge: bool = False,
+    output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> Published:
+    """Publish the model, adapter or dataset in the folder `path`, or with None the default model.
+
+    An adapter needs `base`, the Hub id of its base, or `merge`. `replace` lets the upload take the place of
+    other content in the repository. `output` keeps the export in a folder, which `overwrite` may replace.
+
+    >>> push("my-model", "me/my-model", dry_run=True).files
+    """
+    check_repo_id(repo_id)
+    check_licence(licence)
+    source = None if path is None else Path(path).expanduser()
+    kind = kind_of(source)
+    if (base or merge) and (kind != "adapter" or (base and merge)):
+        raise InputError("--base and --merge are for an adapter, which takes one of the two")
+    if source and kind == "dataset":
+        if licence:
+            raise InputError("a dataset's licence is in its card: give --license to `qde dataset`")
+        check_terms(source, public)
+    if output is not None:
+        check_folder(output, overwrite)
+        if source and source.resolve().is_relative_to(Path(output).expanduser().resolve()):
+            raise InputError(
+                f"{output} holds the {kind}, which exporting never replaces; name another folder"
+            )
+    destination = Destination(repo_id, "model" if merge else kind, public, replace)
+    if not dry_run:
+        destination.check()
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = Path(output or Path(scratch, "export")).expanduser()
+        with atomic_folder(kept, overwrite) as folder:
+            if source is None or destination.kind == "model":
+                export_model(source, folder, repo_id, licence)
+            elif kind == "adapter":
+                export_adapter(source, folder, repo_id, licence, base, public)
+            else:
+                export_data(source, folder, repo_id)
+        files = {name: (kept / name).stat().st_size for name in files_in(kept)}
+        return Published(destination.kind, files, None if dry_run else destination.upload(kept))

@@ -1,0 +1,97 @@
+"""One export into one repository, in one commit."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub.errors import RepositoryNotFoundError
+
+from ..errors import InputError
+from ..loading.models import ADAPTER_FILE
+from .dataset_folder import CARD, ORIGIN, read_metadata
+from .remote import explained
+
+HUB_FILES = {".gitattributes"}  # what a new repository starts with
+# For each kind of export, the small file that tells one from another.
+MARKERS = {"model": "config.json", "adapter": ADAPTER_FILE, "dataset": CARD}
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def identity(marker: Path) -> Any:
+    """What only the same run or the same data share. None for weights that no record vouches for."""
+    try:
+        if marker.name == CARD:
+            return read_metadata(marker)[ORIGIN]["checksum"]
+        facts = json.loads(marker.read_bytes())
+        return facts["record"]["results"] and (facts.get("seen_salt"), facts["record"])
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+@dataclass(frozen=True)
+class Destination:
+    repo_id: str
+    kind: str
+    public: bool
+    replace: bool
+
+    @property
+    def repo_type(self) -> str:
+        return "dataset" if self.kind == "dataset" else "model"
+
+    def check(self) -> None:
+        """Raise now, before the long work, what is sure to stop the upload."""
+        if not get_token():
+            raise InputError(
+                "there is no Hub token; run `hf auth login`, or set HF_TOKEN. --dry-run needs none"
+            )
+        with explained(self.repo_id), suppress(RepositoryNotFoundError):
+            self._inspect(HfApi())
+
+    def upload(self, folder: Path) -> str:
+        """Commit the folder's files, and return the repository's address."""
+        api, ours = HfApi(), files_in(folder)
+        with explained(self.repo_id):
+            url = api.create_repo(
+                self.repo_id, repo_type=self.repo_type, private=not self.public, exist_ok=True
+            )
+            info = self._inspect(api)
+            theirs = {file.rfilename for file in info.siblings or ()} - HUB_FILES
+            if theirs and not self.replace and not self._holds_the_same(api, info.sha, theirs, folder):
+                raise InputError(
+                    f"{self.repo_id} already holds something other than this {self.kind}; "
+                    "name a new repository, or add --replace to replace all its files"
+                )
+            stale = sorted(theirs - set(ours)) if self.replace else []
+            api.create_commit(
+                self.repo_id,
+                [*map(CommitOperationDelete, stale), *(CommitOperationAdd(n, folder / n) for n in ours)],
+                commit_message=f"Upload the {self.kind} with qde",
+                repo_type=self.repo_type,
+                parent_commit=info.sha,
+            )
+        return str(url)
+
+    def _inspect(self, api: HfApi) -> Any:
+        info = api.repo_info(self.repo_id, repo_type=self.repo_type)
+        if not info.private and not self.public:
+            raise InputError(f"{self.repo_id} exists and is public; name a new repository, or add --public")
+        if info.private and self.public:
+            raise InputError(
+                f"{self.repo_id} exists and is private, and making it public would show its whole history. "
+                "Name a new repository, or change its visibility in its settings on the Hub"
+            )
+        return info
+
+    def _holds_the_same(self, api: HfApi, revision: str, theirs: set[str], folder: Path) -> bool:
+        marker = MARKERS[self.kind]
+        if marker not in theirs or not (own := identity(folder / marker)):
+            return False
+        path = api.hf_hub_download(self.repo_id, marker, repo_type=self.repo_type, revision=revision)
+        return own == identity(Path(str(path)))
