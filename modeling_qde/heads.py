@@ -98,6 +98,7 @@ class KernelHead(nn.Module):
     center: Tensor
     relevance: Tensor
     points: Tensor
+    steps: Tensor
     coefficients: Tensor
     offsets: Tensor
 
@@ -105,7 +106,8 @@ class KernelHead(nn.Module):
         super().__init__()
         self.register_buffer("center", torch.zeros(size))
         self.register_buffer("relevance", torch.zeros(2, size))
-        self.register_buffer("points", torch.zeros(points, size))
+        self.register_buffer("points", torch.zeros(points, size, dtype=torch.int8))
+        self.register_buffer("steps", torch.zeros(size))  # what one unit of `points` is worth in each column
         self.register_buffer("coefficients", torch.zeros(strata + 1, points))
         self.register_buffer("offsets", torch.zeros(strata + 1))
 
@@ -113,7 +115,7 @@ class KernelHead(nn.Module):
         # The coefficients are large and of both signs; single precision would let batch-mates show.
         relevance = self.relevance[kernel].cpu().double()
         centred = inputs.cpu().double() - self.center.cpu()
-        return rbf(centred * relevance, self.points.cpu() * relevance)
+        return rbf(centred * relevance, self.points.cpu() * (self.steps.cpu() * relevance))
 
     def forward(self, inputs: Tensor, strata: Tensor, weights: Any = None) -> Tensor:
         """`weights` holds `coefficients` and `offsets` to use in place of the head's own."""

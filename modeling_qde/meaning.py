@@ -35,36 +35,43 @@ class MeaningReader(nn.Module):
         super().__init__()
         self.encoder = encoder
         width, size = encoder.config.hidden_size, meaning_size(encoder.config)
-        self.register_buffer("center", torch.zeros(width))
-        self.register_buffer("projection", torch.zeros(width, size))
+        self.register_buffer("center", torch.zeros(2, width))
+        self.register_buffer("projection", torch.zeros(2, width, size))
         self.register_buffer("vectors", torch.zeros(words, size, dtype=torch.int8))
         self.register_buffer("keys", torch.zeros(words, dtype=torch.int64))
         self.register_buffer("clues", torch.zeros(words, 3, dtype=torch.int32))
 
     def read(self, ids: Tensor, mask: Tensor, embeddings: nn.Module | None = None) -> Tensor:
-        """A vector for each text. `embeddings` stand in for the encoder's own, when it shares another's."""
+        """Two vectors for each text: its meaning, from the last layer, and its form, from three quarters up.
+
+        `embeddings` stand in for the encoder's own, when it shares another's.
+        """
         embed = embeddings or self.encoder.get_input_embeddings()
 
         def states(ids: Tensor, mask: Tensor) -> Tensor:
-            return self.encoder(inputs_embeds=embed(ids), attention_mask=mask).last_hidden_state
+            output = self.encoder(inputs_embeds=embed(ids), attention_mask=mask, output_hidden_states=True)
+            form = output.hidden_states[self.encoder.config.num_hidden_layers * 3 // 4]
+            return torch.cat([output.last_hidden_state, form], -1)
 
-        return mean_vectors(states, ids, mask)
+        return mean_vectors(states, ids, mask).unflatten(1, (2, -1))
 
     def place(self, vectors: Tensor) -> Tensor:
         """Unit vectors along the directions in which English words differ most."""
-        return nn.functional.normalize((vectors - self.center.float()) @ self.projection.float(), dim=-1)
+        placed = torch.einsum("...vd,vds->...vs", vectors - self.center.float(), self.projection.float())
+        return nn.functional.normalize(placed, dim=-1)
 
     def forward(self, parts: Tensor, word_keys: Tensor, clues: Tensor) -> tuple[Tensor, Tensor]:
         """Measures and vectors, from the vectors of each item's `PARTS`.
 
         A row of `clues` holds the target word's initial, its length and 100 times its Zipf frequency.
         """
-        source, context, target = self.place(parts).unbind(1)
+        meanings, forms = self.place(parts).unbind(2)
+        source, context, target = meanings.unbind(1)
         measures = [(a * b).sum(1) for a, b in ((source, target), (context, target), (source, context))]
-        measures.append(parts[:, 2].norm(dim=1))
+        measures.append(parts[:, 2, 0].norm(dim=1))
         if len(self.keys):
             measures += self._rivalry(source, context, target, word_keys, clues)
-        return torch.stack(measures, 1), torch.cat([source - target, context[:, : context.shape[1] // 2]], 1)
+        return torch.stack(measures, 1), torch.cat([source - target, forms[:, 2]], 1)
 
     def _rivalry(
         self, source: Tensor, context: Tensor, target: Tensor, word_keys: Tensor, clues: Tensor

@@ -33,12 +33,14 @@ class BertForQDE(DifficultyModel):
     def kernel_blocks(self) -> list[int]:
         return [1] * (len(self.config.features) + LIKENESSES) + [self.width] * 4
 
-    def kernel_inputs(self, **batch: Any) -> Tensor:
-        mask, roles, features = batch["attention_mask"], batch["part_roles"], batch.get("features")
-        types = batch.get("token_type_ids")
-        layers = (
-            batch.get("layers") or self.read_item(batch["input_ids"], mask, features, token_type_ids=types)[0]
-        )
+    def meanings(self, **batch: Any) -> Tensor:
+        """Likenesses, then the vectors of the whole input, the question, the key and the distractors."""
+        if batch.get("meanings") is not None:
+            return batch["meanings"]
+        mask, roles, layers = batch["attention_mask"], batch["part_roles"], batch.get("layers")
+        if layers is None:
+            types = batch.get("token_type_ids")
+            layers, _ = self.read_item(batch["input_ids"], mask, batch.get("features"), token_type_ids=types)
         vectors = mean_vectors(
             lambda *part: self.read_tokens(*part)[-1], batch["part_ids"], batch["part_mask"]
         )
@@ -47,16 +49,14 @@ class BertForQDE(DifficultyModel):
             parts = vectors.new_zeros(*roles.shape, self.width)
             parts[roles > 0] = nn.functional.normalize(vectors)
             question, key, distractor = (masked_mean(parts, roles == r) for r in (QUESTION, KEY, DISTRACTOR))
-            inputs = [
-                _likenesses(parts, roles == DISTRACTOR, whole, question, key),
-                whole,
-                question,
-                key,
-                distractor,
-            ]
-            if self.config.features:
-                inputs.insert(0, self.feature_encoder.standardise(features).float())
-            return torch.cat(inputs, 1)
+            likenesses = _likenesses(parts, roles == DISTRACTOR, whole, question, key)
+            return torch.cat([likenesses, whole, question, key, distractor], 1)
+
+    def kernel_inputs(self, **batch: Any) -> Tensor:
+        features = (
+            [self.feature_encoder.standardise(batch["features"]).float()] if self.config.features else []
+        )
+        return torch.cat([*features, self.meanings(**batch)], 1)
 
     def forward(
         self,

@@ -44,7 +44,7 @@ class MmBertForDifficultyWithPOS(DifficultyModel):
         self.post_init()
 
     def read_texts(self, number: int, ids: Tensor, mask: Tensor) -> Tensor:
-        """One reader's vector for each text."""
+        """One reader's vectors for each text."""
         shared = self.config.readers[number]["shared"]
         reader: Any = self.readers[number]
         return reader.read(ids, mask, self.encoder.get_input_embeddings() if shared else None)
@@ -74,7 +74,7 @@ class MmBertForDifficultyWithPOS(DifficultyModel):
     def kernel_blocks(self) -> list[int]:
         config = self.config
         sizes = [meaning_size(AutoConfig.for_model(**reader["config"])) for reader in config.readers]
-        vectors = [width for size in sizes for width in (size, size // 2)]
+        vectors = [width for size in sizes for width in (size, size)]
         return [1] * config.feature_count + vectors + ([config.word_size, 1] if config.word_count else [])
 
     def kernel_inputs(self, **batch: Any) -> Tensor:

@@ -196,6 +196,8 @@ def read_config(name: str | os.PathLike[str], **options: Any) -> DifficultyConfi
 
 
 def _padded(values: list[Any], fill: int) -> torch.Tensor:
+    if isinstance(values[0], torch.Tensor):
+        return torch.stack(values)
     if isinstance(values[0], list):
         longest = max(map(len, values))
         values = [row + [fill] * (longest - len(row)) for row in values]

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from modeling_qde.heads import KernelHead
-from modeling_qde.training.kernel import KernelData, fit_kernel, fit_weights
+from modeling_qde.training.kernel import KernelData, fit_kernel, fit_prior, fit_weights
 
 
 def bank(rows, seed=0):
@@ -18,8 +18,10 @@ def bank(rows, seed=0):
 
 def test_with_a_point_on_every_row_it_is_the_exact_process():
     data, _ = bank(30)
+    data.inputs.mul_(16).round_().div_(16)
     head = KernelHead(4, 30, 2)
-    head.points[:], head.relevance[:] = data.inputs, torch.tensor([[0.5], [0.9]])
+    head.steps[:] = 1 / 16
+    head.points[:], head.relevance[:] = 16 * data.inputs, torch.tensor([[0.5], [0.9]])
     shared, own, offset, item, row = variances = (1.0, 0.5, 0.3, 0.2, 0.1)
     head.coefficients[:], head.offsets[:] = fit_weights(head, data, torch.tensor(variances), 2)
 
@@ -38,7 +40,7 @@ def test_with_a_point_on_every_row_it_is_the_exact_process():
 def test_it_recovers_a_function_and_stores_no_row():
     (data, _), (new, truth) = bank(400), bank(400, seed=1)
     head = KernelHead(4, 128, 2)
-    fit_kernel(head, data, seed=0)
+    fit_kernel(head, data, fit_prior(data, seed=0))
     assert (head(new.inputs, new.strata) - truth).square().mean().sqrt() < 0.2
     assert head.relevance[1, 0] > 5 * head.relevance[1, 1:].max()
-    assert torch.cdist(head.points + head.center, data.inputs).min() > 0.02
+    assert torch.cdist(head.points * head.steps + head.center, data.inputs).min() > 0.02

@@ -56,8 +56,8 @@ def test_rivals_are_other_words_and_clue_rivals_fit_the_clue(lexical_model):
     reader.keys[:] = torch.tensor([1, 2, 3])
     reader.vectors[:, :2] = torch.tensor([[60, 80], [100, 0], [80, 60]])
     reader.clues[:] = torch.tensor([[104, 5, 400], [120, 5, 400], [104, 5, 400]])
-    parts = torch.zeros(1, 3, 32)
-    parts[0, :, :2] = torch.tensor([[1, 0], [0, 1], [1.2, 1.6]])
+    parts = torch.zeros(1, 3, 2, 32)
+    parts[0, :, 0, :2] = torch.tensor([[1, 0], [0, 1], [1.2, 1.6]])
     measures = reader(parts, torch.tensor([1]), reader.clues[:1])[0][0].tolist()
     # Source with target, context with target, source with context, the target's norm, then two rivals ahead.
     assert measures[:5] == pytest.approx([0.6, 0.8, 0, 2, math.log(3)], abs=1e-4)

@@ -10,7 +10,7 @@ from .options import add_columns, add_overwrite, add_recipe, recipe_settings
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--train", metavar="FILE", help="labelled items, or questions with --log")
-    source.add_argument("--dataset", metavar="NAME", help="kvl, kvl:es, naep, naep:history, ...")
+    source.add_argument("--dataset", metavar="NAME", help="kvl, kvl:es, naep, an exported folder or a Hub id")
     parser.add_argument(
         "--validation", metavar="FILE", help="labelled items (default: a part of the training items)"
     )

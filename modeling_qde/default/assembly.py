@@ -77,7 +77,7 @@ def pack(model: Any, packed: Path) -> None:
                 stored[f"{name}.left"] = (u * s.sqrt())[:, :rank].half().contiguous()
                 stored[f"{name}.right"] = (v * s.sqrt())[:, :rank].T.half().contiguous()
         elif not _is_pretrained(name) and not name.startswith("words."):
-            small = name.endswith(("weight", "points")) and tensor.ndim == 2
+            small = name.endswith(("weight", "projection")) and tensor.ndim > 1
             stored[name] = tensor.half() if small else tensor
     with atomic_file(packed / WEIGHTS) as path:
         save_file(stored, path)

@@ -43,13 +43,14 @@ def cross_validate(
     bank = joined(read_banks(items, columns))
     plan = load_recipe(bank.task, recipe, **settings)
     runs: dict[str, np.ndarray] = defaultdict(lambda: np.full((seeds, len(bank), 3), np.nan))
+    memo: dict[str, Any] = {}
     for run in range(seeds):
         seeded = replace(plan, seed=plan.seed + run)
         for number, fold in enumerate(folds_by_item(bank.items, folds, seeded.seed), 1):
             logger.info("Fold %d of %d, seed %d", number, folds, seeded.seed)
             train = [bank.items[row] for row in np.setdiff1d(np.arange(len(bank)), fold)]
             test = [bank.items[row] for row in fold]
-            runs[MODEL][run, fold] = _train_and_predict(replace(bank, items=train), test, seeded)
+            runs[MODEL][run, fold] = _train_and_predict(replace(bank, items=train), test, seeded, memo)
             for name, values in fit_baselines(train, test, seeded.seed).items():
                 runs[name][run, fold] = values
     about = f"the recipe {Path(recipe).stem}, in {folds} folds grouped by item"
@@ -59,11 +60,11 @@ def cross_validate(
     return Evaluation(bank, systems, np.zeros(len(bank), dtype=bool), notes)
 
 
-def _train_and_predict(train: Bank, test: list[Any], recipe: Recipe) -> np.ndarray:
+def _train_and_predict(train: Bank, test: list[Any], recipe: Recipe, memo: dict[str, Any]) -> np.ndarray:
     from ..training.fitting import fit
 
     with tempfile.TemporaryDirectory(prefix="qde-fold-") as checkpoints:
-        model = fit(train, recipe, Path(checkpoints))
+        model = fit(train, recipe, Path(checkpoints), memo=memo)
     # A rare L1 may lie wholly in one fold.
     rows = model.predict(test, precision=recipe.precision, allow_unknown_l1=True)
     return np.array([[row["prediction"], row["lower"], row["upper"]] for row in rows], dtype=float)

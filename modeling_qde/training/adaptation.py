@@ -31,7 +31,7 @@ def fit_adapter(model: Any, bank: Bank, recipe: Recipe, checkpoints: Path) -> An
     started, config = time.monotonic(), model.config
     set_seed(recipe.seed)
     items, held_out = hold_out(bank, None, recipe)
-    encoded = encode(model, [*items, *held_out], recipe.precision)
+    encoded = encode(model, [*items, *held_out], recipe)
     examples, held = encoded[: len(items)], encoded[len(items) :]
     before = _rescale(model, bank, items, encoded, recipe.precision)[len(items) :]
     base_weight, config.kernel_weight = config.kernel_weight, 0.0

@@ -10,7 +10,7 @@ from ..errors import DivergenceError
 from ..evaluation.metrics import rmse
 from ..files import item_groups
 from ..inference import estimates, run_batches
-from .kernel import KernelData
+from .kernel import STARTS, KernelData
 
 PULL_ROWS = 20
 WILD_ESTIMATE = 20  # standard deviations from the mean label
@@ -25,6 +25,7 @@ def kernel_data(model: Any, items: Sequence[Any], examples: list[Any], precision
         strata=torch.tensor([example["strata"] for example in examples]),
         groups=torch.from_numpy(item_groups(items)),
         targets=torch.tensor(centred) / config.label_std,
+        start=STARTS[config.task],
     )
 
 

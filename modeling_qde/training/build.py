@@ -60,6 +60,8 @@ def build_model(recipe: Recipe, bank: Bank, items: Sequence[Any]) -> Any:
     )
     for number in range(len(recipe.readers)):
         fill_reader(model.to(best_device()), number, recipe.precision)
+    if recipe.features and not recipe.epochs:  # untrained, it would only add noise to the first token
+        model.feature_encoder.to_token.weight.data.zero_()
     if words:
         model.words.load_state_dict(words)
     return model

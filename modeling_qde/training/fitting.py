@@ -17,8 +17,8 @@ from ..loading import best_device
 from .blending import blend, kernel_data, kernel_errors, network_errors
 from .build import build_model, choose_encoder
 from .finetune import finetune
-from .kernel import fit_kernel
-from .readers import encode
+from .kernel import fit_kernel, fit_prior
+from .readers import Memo, encode
 from .recipe import Recipe
 from .results import record_held_out, record_training
 
@@ -28,7 +28,9 @@ FEWEST_ITEMS = 5
 FOLDS = 5
 
 
-def fit(bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None = None) -> Any:
+def fit(
+    bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None = None, memo: Memo | None = None
+) -> Any:
     """Train a model on `bank`. `validation` picks the epoch and calibrates, unless there is a `holdout`."""
     started = time.monotonic()
     if (count := len(set(item_groups(bank.items)))) < FEWEST_ITEMS:
@@ -40,7 +42,7 @@ def fit(bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None =
     recipe = replace(recipe, encoder=choose_encoder(recipe, items), english_encoder=None)
     logger.info("Training on %s rows with the encoder %s", f"{len(items):,}", recipe.encoder)
     model = build_model(recipe, bank, items).to(best_device())
-    examples, held = (encode(model, part, recipe.precision) for part in (items, held_out))
+    examples, held = (encode(model, part, recipe, memo) for part in (items, held_out))
     if recipe.features:
         values = run_batches(model, examples, model.feature_values)
         model.feature_encoder.standardise.fit(values)
@@ -88,7 +90,7 @@ def _finish_network(
     if recipe.kernel_points:
         logger.info("Fitting the kernel head")
         data = kernel_data(model, items, examples, recipe.precision)
-        fit_kernel(model.kernel_head, data, recipe.seed)
+        fit_kernel(model.kernel_head, data, fit_prior(data, recipe.seed))
         # The training rows show far more steadily than the held-out few how the strata's errors compare.
         spread = spreads(kernel_errors(model, data).tolist(), [item.stratum for item in items])
         kernel = kernel_errors(model, kernel_data(model, held_out, held, recipe.precision))
@@ -98,15 +100,15 @@ def _finish_network(
 
 def _fit_kernel_alone(model: Any, recipe: Recipe, items: list[Any], examples: list[Any]) -> None:
     """With a frozen encoder, cross-validation is cheap: every item both trains and calibrates."""
-    logger.info("Reading the items with the encoder")
+    logger.info("Fitting the kernel head")
     data = kernel_data(model, items, examples, recipe.precision)
     errors, splits = [], []
-    for number, fold in enumerate(folds_by_item(items, FOLDS, recipe.seed), 1):
-        logger.info("Fitting the kernel head: fold %d of %d", number, FOLDS)
+    prior = fit_prior(data, recipe.seed)  # its settings move too little to flatter the folds
+    for fold in folds_by_item(items, FOLDS, recipe.seed):
         kept = sorted(set(range(len(items))) - set(fold))
-        fit_kernel(model.kernel_head, data[torch.tensor(kept)], recipe.seed)
+        fit_kernel(model.kernel_head, data[torch.tensor(kept)], prior)
         errors.append(kernel_errors(model, data[torch.tensor(fold)]) * model.config.label_std)
         splits.append(([items[i] for i in kept], [items[i] for i in fold]))
-    fit_kernel(model.kernel_head, data, recipe.seed)
+    fit_kernel(model.kernel_head, data, prior)
     model.config.kernel_weight = 1.0
     record_held_out(model, [item for _, held in splits for item in held], torch.cat(errors).numpy(), splits)

@@ -5,6 +5,7 @@ then approximated on a fixed number of points (Nystrom's method), which leaves a
 """
 
 import hashlib
+import math
 from dataclasses import dataclass
 
 import torch
@@ -14,9 +15,27 @@ from ..heads import KernelHead, rbf
 
 STEPS = 60
 SUBSET_ROWS = 1200
+JITTER = 1e-6
 NEIGHBOURS, BLUR = 25, 0.25
-PRIOR_SPREAD = 1.0  # of each log setting around its start: what keeps a small bank from fitting noise
 STRATUM_DIMENSIONS = 2304  # shared out among the strata's own kernels
+
+
+@dataclass(frozen=True)
+class Start:
+    """The settings before any label is seen, and how far their logarithms are expected to move."""
+
+    scalar: float  # the weight of an input of one column
+    vectors: tuple[float, ...]  # of each wider block in turn; the last holds for any further ones
+    variances: tuple[float, float, float, float, float]
+    spread: float
+
+
+# Question banks are small and their text says little, so settings that were free to move would fit noise.
+# What their text does say differs from group to group.
+STARTS = {
+    "vocabulary": Start(math.exp(-3), (math.exp(-1.5),), (1.0, 0.135, 0.135, 0.082, 0.223), spread=1.0),
+    "question": Start(0.045, (0.6, 0.65, 0.25, 0.15), (0.12, 0.45, 0.2, 0.2, 0.45), spread=0.25),
+}
 
 
 @dataclass(frozen=True)
@@ -28,10 +47,13 @@ class KernelData:
     strata: Tensor
     groups: Tensor  # rows of one item, numbered from 0, share part of their error
     targets: Tensor  # standardised
+    start: Start = STARTS["vocabulary"]
 
     def __getitem__(self, rows: Tensor) -> "KernelData":
         groups = self.groups[rows].unique(return_inverse=True)[1]
-        return KernelData(self.inputs[rows], self.blocks, self.strata[rows], groups, self.targets[rows])
+        return KernelData(
+            self.inputs[rows], self.blocks, self.strata[rows], groups, self.targets[rows], self.start
+        )
 
 
 @dataclass(frozen=True)
@@ -42,12 +64,15 @@ class Prior:
     variances: Tensor  # shared kernel, stratum's kernel, stratum's offset, item, row
 
 
-def fit_kernel(head: KernelHead, data: KernelData, seed: int) -> None:
+def fit_kernel(head: KernelHead, data: KernelData, prior: Prior) -> None:
     """Fill `head` from `data`."""
-    prior, center = fit_prior(data, seed), data.inputs.mean(0)
+    center = data.inputs.mean(0)
     head.center.copy_(center)
     head.relevance.copy_(prior.relevance)
-    head.points.copy_(_draw_points(data.inputs - center, prior, len(head.points)).half())
+    points = _draw_points(data.inputs - center, prior, len(head.points))
+    steps = points.abs().amax(0).clamp_min(1e-12) / 127
+    head.steps.copy_(steps)
+    head.points.copy_((points / steps).round())
     coefficients, offsets = fit_weights(head, data, prior.variances, len(head.offsets) - 1)
     head.coefficients.copy_(coefficients)
     head.offsets.copy_(offsets)
@@ -60,14 +85,17 @@ def fit_prior(data: KernelData, seed: int, relevance: Tensor | None = None) -> P
     sizes = torch.bincount(data.blocks)
     norms = torch.zeros(len(sizes)).index_add(0, data.blocks, centred.square().mean(0)).sqrt()
     units = torch.where(norms > 1e-4, 1 / norms, 0)[data.blocks]
-    start = torch.cat([torch.where(sizes > 1, -1.5, -3.0).repeat(2), torch.tensor([0, -2, -2, -2.5, -1.5])])
+    vectors = torch.tensor(data.start.vectors)
+    wide = vectors[((sizes > 1).cumsum(0) - 1).clamp(0, len(vectors) - 1)]
+    blocks = torch.where(sizes > 1, wide, data.start.scalar)
+    start = torch.cat([blocks, blocks, torch.tensor(data.start.variances)]).log()
     logs = start.clone().requires_grad_()
 
     def prior() -> Prior:
         learned = logs[:-5].view(2, -1).exp()[:, data.blocks] * units
         return Prior(learned if relevance is None else relevance, logs[-5:].exp())
 
-    optimiser = torch.optim.Adam([logs], lr=0.15)
+    optimiser = torch.optim.Adam([logs], lr=0.15 * data.start.spread)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
     share = min(1.0, SUBSET_ROWS / len(centred))
     for _ in range(STEPS):
@@ -77,7 +105,7 @@ def fit_prior(data: KernelData, seed: int, relevance: Tensor | None = None) -> P
         with torch.no_grad():  # the likelihood's gradient in closed form is far cheaper than autograd's
             inverse = torch.cholesky_inverse(torch.linalg.cholesky(covariance))
             weights = inverse @ data.targets[rows]
-        penalty = share * ((logs - start) / PRIOR_SPREAD).square().sum()
+        penalty = share * ((logs - start) / data.start.spread).square().sum()
         optimiser.zero_grad()
         ((covariance * (inverse - weights.outer(weights))).sum() + penalty).backward()
         optimiser.step()
@@ -135,12 +163,18 @@ def _draw_points(centred: Tensor, prior: Prior, count: int) -> Tensor:
 
 
 def _basis(head: KernelHead, kernel: int, most: int) -> Tensor:
-    """The matrix that turns similarities to the points into the kernel's `most` leading features."""
-    values, vectors = torch.linalg.eigh(
-        head.similarities(head.points.cpu().double() + head.center.cpu(), kernel)
-    )
-    kept = (values > 1e-8 * values[-1]) & (torch.arange(len(values)) >= len(values) - most)
-    return vectors[:, kept] / values[kept].sqrt()
+    """The matrix that turns similarities to the points into `most` features that approximate the kernel."""
+    count = min(len(head.points), 2 * most)
+    places = (head.points[:count] * head.steps).cpu().double() + head.center.cpu()
+    among = head.similarities(places, kernel)[:, :count] + JITTER * torch.eye(count)
+    if count <= most:
+        basis = torch.linalg.solve_triangular(
+            torch.linalg.cholesky(among).T, torch.eye(count).double(), upper=True
+        )
+    else:
+        values, vectors = torch.linalg.eigh(among)
+        basis = vectors[:, -most:] / values[-most:].sqrt()
+    return nn.functional.pad(basis, (0, 0, 0, len(head.points) - count))
 
 
 def _ridge(features: Tensor, data: KernelData, item: Tensor, row: Tensor) -> Tensor:

@@ -46,7 +46,7 @@ class Recipe:
     features: bool = False
     word_vectors: bool = field(default=False, metadata={"task": "vocabulary"})
     readers: list = field(default_factory=list, metadata={"task": "vocabulary"})
-    rival_words: int = field(default=20_000, metadata={"task": "vocabulary"})
+    rival_words: int = field(default=12_000, metadata={"task": "vocabulary"})
     kernel_points: int = 0
 
     epochs: float = 3

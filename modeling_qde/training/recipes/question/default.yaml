@@ -1,3 +1,5 @@
+# For banks of hundreds or a few thousand questions, where fine-tuning can lose to the mean: a Gaussian process
+# on a frozen sentence encoder. With `epochs` above 0 the encoder is fine-tuned too, and the two are blended.
 encoder: sentence-transformers/paraphrase-multilingual-mpnet-base-v2
 english_encoder: sentence-transformers/all-mpnet-base-v2
 max_length: 256
@@ -5,3 +7,4 @@ token_pooling: mean
 features: true
 kernel_points: 1024
 epochs: 0
+head_learning_rate: 1.0e-3

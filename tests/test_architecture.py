@@ -1,0 +1,25 @@
+"""Imports point one way: command line, then workflows, then the code that travels with a model."""
+
+import ast
+import sys
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent.parent / "modeling_qde"
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield "." * node.level + (node.module or "").split(".")[0]
+
+
+def test_travelling_code_needs_only_torch_and_transformers():
+    files = [path for path in PACKAGE.glob("*.py") if not path.name.startswith("__")]
+    allowed = {*sys.stdlib_module_names, "torch", "transformers", *(f".{path.stem}" for path in files)}
+    assert {(path.name, name) for path in files for name in imports(path) if name not in allowed} == set()
+
+
+def test_nothing_imports_the_command_line():
+    assert [path for path in PACKAGE.glob("*/*.py") if "..cli" in imports(path)] == []
