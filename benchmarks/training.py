@@ -2,7 +2,7 @@
 
     python benchmarks/training.py [--encoder NAME] [--items N]
 
-Both sides fine-tune every layer in batches of 32, in processes of their own. The first steps are not timed.
+All sides fine-tune every layer in batches of 32, in processes of their own. The first steps are not timed.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -52,12 +53,12 @@ def stock(encoder, rows, folder):
     Trainer(model, arguments, train_dataset=examples, processing_class=tokenizer).train()
 
 
-def ours(encoder, rows, folder):
+def ours(encoder, rows, folder, **settings):
     from modeling_qde import train
 
     recipe = folder / "plain.yaml"  # every setting at its default: the multi-task model, no LoRA
     recipe.write_text("epochs: 1")
-    train(rows[BATCH:], folder / "model", validation=rows[:BATCH], recipe=recipe, encoder=encoder)
+    train(rows[BATCH:], folder / "model", validation=rows[:BATCH], recipe=recipe, encoder=encoder, **settings)
 
 
 def main():
@@ -67,7 +68,8 @@ def main():
     args = parser.parse_args()
     rows = random.Random(0).sample(dataset_scripts.load("kvl")["train"].to_list(), args.items + BATCH)
     results = {}
-    for name, side in (("stock Trainer, fp32", stock), ("qde", ours)):
+    default = partial(ours, lora_rank=12, encoder_dropout=0)  # as the default recipe trains its network
+    for name, side in (("stock Trainer, fp32", stock), ("qde, all weights", ours), ("qde, LoRA", default)):
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             results[name] = pool.submit(timed, side, args.encoder, rows).result()
     for name, (rate, memory) in results.items():

@@ -206,7 +206,7 @@ class DifficultyModel(PreTrainedModel):
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         options = {name: kwargs[name] for name in HUB_OPTIONS if kwargs.get(name) is not None}
         source = model.name_or_path
-        if cached_file(
+        if source and cached_file(
             source, "tokenizer_config.json", _raise_exceptions_for_missing_entries=False, **options
         ):
             model._processor = DifficultyProcessor.from_pretrained(source, model.config, **options)

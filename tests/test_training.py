@@ -4,6 +4,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import load_file
 from tiny import ARCHITECTURES, QUICK, new_model, question_rows, values, vocabulary_rows
 
 from modeling_qde import InputError, load_model, train
@@ -289,3 +290,13 @@ def test_the_metric_gives_the_official_baselines_scores(data_dir):
     )
     assert [round(scores[f"rmse_{l1}"], 3) for l1 in ("es", "de", "cn")] == [1.206, 1.149, 1.021]
     assert [round(scores[f"pearson_{l1}"], 3) for l1 in ("es", "de", "cn")] == [0.787, 0.800, 0.804]
+
+
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_lora_in_bf16_leaves_an_fp32_model_with_exact_frozen_weights(quick, encoders, kind):
+    model = quick(encoder=encoders(kind), lora_rank=2, precision="bf16", epochs=1)
+    base = load_file(f"{encoders(kind)}/model.safetensors")
+    changes = {name: weight - base[name] for name, weight in model.encoder.state_dict().items()}
+    assert {weight.dtype for weight in model.parameters()} == {torch.float32}
+    assert {torch.linalg.matrix_rank(c, atol=1e-6).item() for c in changes.values() if c.ndim == 2} == {0, 2}
+    assert not any(change.any() for change in changes.values() if change.ndim == 1)

@@ -16,7 +16,8 @@ from ..files import Bank
 from ..inference import estimates
 from .blending import blend, kernel_data, kernel_errors, network_errors
 from .build import label_scale
-from .finetune import frozen_in_bf16, run_trainer, trains_in_bf16
+from .fast_path import frozen_in_bf16, trains_in_bf16
+from .finetune import run_trainer
 from .fitting import hold_out
 from .kernel import KernelData, fit_prior, fit_weights
 from .readers import encode

@@ -17,6 +17,7 @@ from .readers import fill_reader
 from .recipe import Recipe
 
 MAX_STRATA = 1000
+POINTS_PER_ROW = 3  # more would cost time and add nothing
 ENGLISH_WORDS = frozenset(
     ("the", "of", "and", "is", "which", "what", "that", "to", "for", "are", "how", "with")
 )
@@ -45,6 +46,7 @@ def build_model(recipe: Recipe, bank: Bank, items: Sequence[Any]) -> Any:
         raise InputError(
             f"{bank.table.name} has {len(settings['strata']):,} L1s or groups; the limit is {MAX_STRATA:,}"
         )
+    settings["kernel_points"] = min(recipe.kernel_points, POINTS_PER_ROW * len(items))
     if recipe.features:
         settings["features"] = list(named_features(items[0]))
     if bank.task == "vocabulary" and recipe.multi_task:

@@ -1,18 +1,15 @@
 """Gradient training of a model's encoder and heads."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 from peft import LoraConfig, get_peft_model
-from peft.tuners.lora import LoraLayer
 from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
 
-from ..inference import uses_bf16
 from ..loading import best_device
+from .fast_path import frozen_in_bf16, keep_freed_memory, plain_attention, trains_in_bf16
 from .metric import metrics_for
 from .recipe import Recipe
 from .trainer import DifficultyTrainer, last_checkpoint
@@ -32,38 +29,6 @@ class Progress(ProgressCallback):
             shown = [name for name in ("rmse", "mae", "pearson", "pos_accuracy") if f"eval_{name}" in logs]
             scores = ", ".join(f"{name} {logs[f'eval_{name}']:.3f}" for name in shown)
             self.training_bar.write(f"Epoch {state.epoch:.3g}, held out: {scores}", file=self.training_bar.fp)
-
-
-def trains_in_bf16(model: Any, recipe: Recipe) -> bool:
-    return uses_bf16(recipe.precision, best_device().type, model.config.encoder_config.hidden_size)
-
-
-@contextmanager
-def frozen_in_bf16(encoder: torch.nn.Module, enabled: bool) -> Iterator[None]:
-    """Hold an encoder's frozen weights in bf16 meanwhile: autocast would convert them again at every step."""
-    originals = [(w, w.data) for w in encoder.parameters() if enabled and not w.requires_grad]
-    for weight, data in originals:
-        weight.data = data.bfloat16()
-    for module in encoder.modules():
-        if enabled and isinstance(module, LoraLayer):
-            module.cast_input_dtype_enabled = False  # a round trip through fp32 that autocast undoes
-    try:
-        yield
-    finally:
-        for weight, data in originals:
-            weight.data = data.to(weight.device)
-
-
-@contextmanager
-def plain_attention(model: Any, enabled: bool) -> Iterator[None]:
-    """On a CPU, the fused attention kernel's backward pass takes a quarter of a step on short texts."""
-    encoder = model.encoder
-    fused = encoder.config._attn_implementation
-    encoder.set_attn_implementation("eager" if enabled else fused)
-    try:
-        yield
-    finally:
-        encoder.set_attn_implementation(fused)
 
 
 def finetune(
@@ -159,6 +124,7 @@ def make_trainer(
 def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> Any:
     if resume := last_checkpoint(checkpoints):
         logger.info("Resuming from %s", resume)
+    keep_freed_memory()
     with plain_attention(trainer.model, trainer.args.use_cpu):
         trainer.train(resume_from_checkpoint=resume)
     trainer.accelerator.unwrap_model(

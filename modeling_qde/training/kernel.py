@@ -6,7 +6,9 @@ then approximated on a fixed number of points (Nystrom's method), which leaves a
 
 import hashlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +17,7 @@ from ..heads import KernelHead, rbf
 
 STEPS = 60
 SUBSET_ROWS = 1200
+CHUNK_ITEMS = 1024
 JITTER = 1e-6
 NEIGHBOURS, BLUR = 25, 0.25
 STRATUM_DIMENSIONS = 2304  # shared out among the strata's own kernels
@@ -138,8 +141,7 @@ def fit_weights(head: KernelHead, data: KernelData, variances: Tensor, strata: i
         member = nn.functional.one_hot(data.strata[rows], strata)
         return torch.cat([common, (member[:, :, None] * within[:, None]).flatten(1)], 1)
 
-    features = torch.cat([design(rows) for rows in torch.arange(len(data.inputs)).split(2048)])
-    weights = _ridge(features, data, item, row + 1e-3)
+    weights = _ridge(design, data, item, row + 1e-3)
     common, within = (
         weights[: shared_basis.shape[1] + 1],
         weights[shared_basis.shape[1] + 1 :].view(strata, -1),
@@ -177,11 +179,15 @@ def _basis(head: KernelHead, kernel: int, most: int) -> Tensor:
     return nn.functional.pad(basis, (0, 0, 0, len(head.points) - count))
 
 
-def _ridge(features: Tensor, data: KernelData, item: Tensor, row: Tensor) -> Tensor:
-    """The weights under a unit prior, when rows of one item share part of their error."""
-    sizes = torch.bincount(data.groups)
-    shrink = ((1 - (row / (row + sizes * item)).sqrt()) / sizes)[:, None]
-    white = torch.cat([features, data.targets[:, None]], 1)
-    white -= (shrink * torch.zeros(len(sizes), white.shape[1]).index_add(0, data.groups, white))[data.groups]
-    sums = (white.T @ white).double() / row
-    return torch.linalg.solve(sums[:-1, :-1] + torch.eye(len(sums) - 1), sums[:-1, -1])
+def _ridge(design: Callable[[Tensor], Tensor], data: KernelData, item: Tensor, row: Tensor) -> Tensor:
+    """The weights of `design(rows)` under a unit prior, when rows of one item share part of their error."""
+    sums: Any = 0
+    for chunk in (data.groups // CHUNK_ITEMS).unique():
+        rows = (data.groups // CHUNK_ITEMS == chunk).nonzero()[:, 0]
+        _, groups, sizes = data.groups[rows].unique(return_inverse=True, return_counts=True)
+        shrink = ((1 - (row / (row + sizes * item)).sqrt()) / sizes)[:, None]
+        white = torch.cat([design(rows), data.targets[rows, None]], 1)
+        white -= (shrink * torch.zeros(len(sizes), white.shape[1]).index_add(0, groups, white))[groups]
+        sums += (white.T @ white / row).double()
+    sums.diagonal().add_(1)
+    return torch.linalg.solve(sums[:-1, :-1], sums[:-1, -1])
