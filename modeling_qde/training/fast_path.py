@@ -1,7 +1,5 @@
 """What makes a training step fast without changing what it computes, beyond rounding."""
 
-import ctypes
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,16 +9,6 @@ from peft.tuners.lora import LoraLayer
 from ..inference import uses_bf16
 from ..loading import best_device
 from .recipe import Recipe
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-
-
-def keep_freed_memory() -> None:
-    """glibc hands each step's gradients back to the system, and the next step pays a fault for every page."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_THRESHOLD, 2**25)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def trains_in_bf16(model: Any, recipe: Recipe) -> bool:
@@ -33,7 +21,8 @@ def frozen_in_bf16(encoder: Any, enabled: bool) -> Iterator[None]:
     if not enabled:
         yield
         return
-    embeddings = encoder.get_input_embeddings()  # too large to copy, so only what is looked up is converted
+    # The embeddings are too large to copy, so only what is looked up is converted.
+    embeddings = encoder.get_input_embeddings()
     originals = [
         (w, w.data) for w in encoder.parameters() if not w.requires_grad and w is not embeddings.weight
     ]

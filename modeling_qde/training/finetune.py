@@ -9,7 +9,7 @@ from peft import LoraConfig, get_peft_model
 from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
 
 from ..loading import best_device
-from .fast_path import frozen_in_bf16, keep_freed_memory, plain_attention, trains_in_bf16
+from .fast_path import frozen_in_bf16, plain_attention, trains_in_bf16
 from .metric import metrics_for
 from .recipe import Recipe
 from .trainer import DifficultyTrainer, last_checkpoint
@@ -124,7 +124,6 @@ def make_trainer(
 def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> Any:
     if resume := last_checkpoint(checkpoints):
         logger.info("Resuming from %s", resume)
-    keep_freed_memory()
     with plain_attention(trainer.model, trainer.args.use_cpu):
         trainer.train(resume_from_checkpoint=resume)
     trainer.accelerator.unwrap_model(
