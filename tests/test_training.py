@@ -213,13 +213,15 @@ def test_the_question_papers_dropouts_are_applied(encoders, tmp_path):
         assert model.regressor.dropout.p == 0.3
 
 
-def test_training_from_an_answer_log(encoders, tmp_path):
+def test_training_from_an_answer_log(encoders, tmp_path, caplog):
     torch.manual_seed(0)
     rows = question_rows(60)
     chances = torch.sigmoid(torch.randn(300, 1) - torch.tensor([row.pop("difficulty") for row in rows]))
     log = pd.DataFrame(torch.bernoulli(chances).int().numpy(), columns=[row["item_id"] for row in rows])
+    rows += [rows[0], rows[1] | {"question": "Another question?"}]
     model = train(rows, tmp_path / "model", log=log.iloc[:, :50], encoder=encoders(), kernel_points=32)
-    assert model.config.record["train_rows"] == 50
+    assert model.config.record["train_rows"] == 49
+    assert "a different question has the id q00001" in caplog.text
     assert error(model, question_rows(60, seed=1)) < 0.55
 
 

@@ -47,20 +47,25 @@ def label_from_log(questions: Any, log: Any, columns: Mapping[str, str] | None, 
         logger.info(line)
     known = {row.item_id: {"label": row.difficulty, "scale": row.scale} for row in result.items.itertuples()}
     labelled: dict[str, Any] = {}
+    disputed = set()
     for row, item in enumerate(bank.items):
         if item.item_id in known:
             first = labelled.setdefault(item.item_id, replace(item, **known[item.item_id]))
             if first.text != item.text:
-                raise InputError(
-                    f"{bank.table.where(row, 'item_id')}: an earlier, different question has this id"
+                disputed.add(item.item_id)
+                logger.warning(
+                    "%s: a different question has the id %s too. The answers could be to either, so both are "
+                    "left out.",
+                    *(bank.table.where(row), item.item_id),
                 )
+    labelled = {item_id: item for item_id, item in labelled.items() if item_id not in disputed}
     if not labelled:
         raise InputError(
             f"no item_id of {bank.table.name} is among the log's {len(known):,} calibrated items"
         )
     logger.info(
         "%s of %s questions get a label; the others have too few answers or repeat an id. "
-        "Calibrated items without a text: %s.",
+        "Calibrated items left without a text: %s.",
         *(f"{count:,}" for count in (len(labelled), len(bank), len(known) - len(labelled))),
     )
     return replace(bank, items=list(labelled.values()), label_name="difficulty")
