@@ -65,7 +65,7 @@ def plot(results, path):
         axes.set_xticks(range(4), [f"{size:,}" for size in (0, *SIZES)])
         axes.set(title=NAMES[l1], xlabel=f"labelled {NAMES[l1]} items")
     figure.axes[0].set_ylabel("dev RMSE (lower is better)")
-    figure.axes[0].legend(frameon=False)
+    figure.axes[1].legend(frameon=False)
     figure.savefig(path, dpi=110)
 
 

@@ -1,6 +1,7 @@
 """Imports point one way: command line, then workflows, then the code that travels with a model."""
 
 import ast
+import configparser
 import sys
 from pathlib import Path
 
@@ -23,3 +24,13 @@ def test_travelling_code_needs_only_torch_and_transformers():
 
 def test_nothing_imports_the_command_line():
     assert [path for path in PACKAGE.glob("*/*.py") if "..cli" in imports(path)] == []
+
+
+def test_every_data_file_is_packaged():
+    setup = configparser.ConfigParser()
+    setup.read(PACKAGE.parent / "setup.cfg")
+    patterns = setup["options.package_data"]["*"].split(", ")
+    packaged = {
+        path for init in PACKAGE.rglob("__init__.py") for p in patterns for path in init.parent.glob(p)
+    }
+    assert {path for path in PACKAGE.rglob("*.*") if path.suffix not in (".py", ".pyc")} == packaged
