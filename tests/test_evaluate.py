@@ -150,7 +150,7 @@ def test_questions_need_a_model():
 def test_folds_keep_an_item_together_and_seeds_are_averaged_not_ensembled(monkeypatch):
     folds = []
 
-    def spy(bank, test, recipe):
+    def spy(bank, test, recipe, memo):
         assert not {item.item_id for item in bank.items} & {item.item_id for item in test}
         assert len(bank) + len(test) == 60
         folds.append(frozenset(item.item_id for item in test))

@@ -64,10 +64,11 @@ def test_intervals_cover_new_items(lexical_model):
     assert 0.82 < frame["GLMM_score"].between(frame["lower"], frame["upper"]).mean() < 0.97
 
 
-def test_a_question_without_its_group_gets_a_wider_interval(question_model):
-    (row,) = question_rows(1, seed=1)
-    known, unknown = load_model(question_model).predict([row, row | {"group": None}])
-    assert unknown["upper"] - unknown["lower"] > 1.3 * (known["upper"] - known["lower"])
+def test_questions_without_their_group_get_wider_intervals_that_still_cover(question_model):
+    rows = question_rows(400, seed=1)
+    known, unknown = (predict(own, question_model) for own in (rows, [row | {"group": None} for row in rows]))
+    assert (unknown["upper"] - unknown["lower"]).min() > (known["upper"] - known["lower"]).max()
+    assert 0.85 < unknown["difficulty"].between(unknown["lower"], unknown["upper"]).mean() < 0.97
 
 
 def test_neighbours_come_from_the_items_own_l1_with_their_values(vocabulary_model):

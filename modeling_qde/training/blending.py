@@ -1,6 +1,7 @@
 """The kernel head's view of a bank, and its weight against the network."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,10 @@ def kernel_errors(model: Any, data: KernelData, weights: Any = None) -> torch.Te
     """The kernel head's errors, in standard units."""
     chunks = zip(data.inputs.split(2048), data.strata.split(2048), strict=True)
     return torch.cat([model.kernel_head(*chunk, weights) for chunk in chunks]) - data.targets
+
+
+def without_strata(data: KernelData) -> KernelData:
+    return replace(data, strata=torch.full_like(data.strata, -1))
 
 
 def network_errors(model: Any, examples: list[Any], precision: str) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..files import Bank, folds_by_item, item_groups, split_by_item
 from ..inference import run_batches
 from ..intervals import MIN_ITEMS, spreads
 from ..loading import best_device
-from .blending import blend, kernel_data, kernel_errors, network_errors
+from .blending import blend, kernel_data, kernel_errors, network_errors, without_strata
 from .build import build_model, choose_encoder
 from .finetune import finetune
 from .kernel import fit_kernel, fit_prior
@@ -86,16 +86,20 @@ def _finish_network(
     model: Any, recipe: Recipe, items: list[Any], examples: list[Any], held_out: list[Any], held: list[Any]
 ) -> None:
     """Fit the kernel head if there is one, weigh it against the network, and calibrate."""
-    errors, spread = network_errors(model, held, recipe.precision), None
+    errors, spread, ungrouped = network_errors(model, held, recipe.precision), None, None
     if recipe.kernel_points:
         logger.info("Fitting the kernel head")
         data = kernel_data(model, items, examples, recipe.precision)
         fit_kernel(model.kernel_head, data, fit_prior(data, recipe.seed))
         # The training rows show far more steadily than the held-out few how the strata's errors compare.
         spread = spreads(kernel_errors(model, data).tolist(), [item.stratum for item in items])
-        kernel = kernel_errors(model, kernel_data(model, held_out, held, recipe.precision))
-        errors = blend(model.config, errors, kernel.numpy() * model.config.label_std)
-    record_held_out(model, held_out, errors, [(items, held_out)], spread)
+        unseen, config = kernel_data(model, held_out, held, recipe.precision), model.config
+        kernel, blind = (
+            kernel_errors(model, d).numpy() * config.label_std for d in (unseen, without_strata(unseen))
+        )
+        errors = blend(config, errors, kernel)
+        ungrouped = errors + config.kernel_weight * (blind - kernel)
+    record_held_out(model, held_out, errors, [(items, held_out)], spread, ungrouped)
 
 
 def _fit_kernel_alone(model: Any, recipe: Recipe, items: list[Any], examples: list[Any]) -> None:
@@ -107,8 +111,12 @@ def _fit_kernel_alone(model: Any, recipe: Recipe, items: list[Any], examples: li
     for fold in folds_by_item(items, FOLDS, recipe.seed):
         kept = sorted(set(range(len(items))) - set(fold))
         fit_kernel(model.kernel_head, data[torch.tensor(kept)], prior)
-        errors.append(kernel_errors(model, data[torch.tensor(fold)]) * model.config.label_std)
+        unseen = data[torch.tensor(fold)]
+        errors.append(torch.stack([kernel_errors(model, d) for d in (unseen, without_strata(unseen))]))
         splits.append(([items[i] for i in kept], [items[i] for i in fold]))
     fit_kernel(model.kernel_head, data, prior)
     model.config.kernel_weight = 1.0
-    record_held_out(model, [item for _, held in splits for item in held], torch.cat(errors).numpy(), splits)
+    grouped, ungrouped = torch.cat(errors, 1).numpy() * model.config.label_std
+    record_held_out(
+        model, [item for _, held in splits for item in held], grouped, splits, ungrouped=ungrouped
+    )

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import pvariance
 from typing import Any
 
 import numpy as np
@@ -38,16 +37,19 @@ def record_held_out(
     errors: np.ndarray,
     splits: Sequence[Split],
     spread: dict[str, float] | None = None,
+    ungrouped: np.ndarray | None = None,
 ) -> None:
-    """Calibrate intervals on the errors for `items`, those of `splits` in turn, and record them."""
+    """Calibrate intervals on the errors for `items`, those of `splits` in turn, and record them.
+
+    `ungrouped` are the errors with the groups hidden, which size the interval for an unknown group.
+    """
     config = model.config
     estimates = errors + np.array([item.label for item in items])
     strata = [item.stratum for item in items]
     config.intervals = calibrate_intervals(errors.tolist(), strata, len(set(item_groups(items))), spread)
     if config.intervals and config.task == "question":
-        # For a question of an unknown group, the differences between groups add to the error.
-        between = pvariance([config.record["means"]["within"].get(s, config.label_mean) for s in strata])
-        config.intervals["other_spread"] = math.sqrt(1 + between / (rmse(errors) ** 2 or 1))
+        ratio = 1.0 if ungrouped is None else rmse(ungrouped) / (rmse(errors) or 1)
+        config.intervals["other_spread"] = max(1.0, ratio)
     baseline = np.concatenate([group_means(fit_means(trained), held) for trained, held in splits])
     config.record["results"] = {HELD_OUT: _scores(items, estimates, baseline)}
 
