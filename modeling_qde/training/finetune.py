@@ -126,7 +126,6 @@ def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> Any:
         logger.info("Resuming from %s", resume)
     with plain_attention(trainer.model, trainer.args.use_cpu):
         trainer.train(resume_from_checkpoint=resume)
-    trainer.accelerator.unwrap_model(
-        trainer.model, keep_fp32_wrapper=False
-    )  # or later calls would run in bf16
+    # Without this, later calls would run in bf16.
+    trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     return trainer.state

@@ -46,8 +46,7 @@ def fit(
     if recipe.features:
         values = run_batches(model, examples, model.feature_values)
         model.feature_encoder.standardise.fit(values)
-    record = {"settings": asdict(recipe), "seconds": 0}
-    record_training(model, items, held_out, record)
+    record_training(model, items, held_out, {"settings": asdict(recipe)})
     if recipe.epochs:
         state = finetune(model, recipe, examples, held_out, held, checkpoints)
         model.config.record["history"] = [
@@ -71,12 +70,12 @@ def hold_out(bank: Bank, validation: Bank | None, recipe: Recipe) -> tuple[list[
     """The items that train, and those that do not."""
     if validation and not recipe.holdout:
         return bank.items, validation.items
+    groups = item_groups(bank.items)
     # A small bank gives up to a quarter of its items, to have enough for intervals.
-    fraction = recipe.holdout or max(0.1, min(0.25, 2 * MIN_ITEMS / len(set(item_groups(bank.items)))))
+    fraction = recipe.holdout or max(0.1, min(0.25, 2 * MIN_ITEMS / len(set(groups))))
     kept, held = split_by_item(bank.items, fraction, recipe.seed)
     # A stratum too small to land on both sides is worth more in training.
     trained = {bank.items[i].stratum for i in kept}
-    groups = item_groups(bank.items)
     needed = {groups[i] for i in held if bank.items[i].stratum not in trained}
     chosen = {i for i in held if groups[i] not in needed} or set(held)
     return [x for i, x in enumerate(bank.items) if i not in chosen], [bank.items[i] for i in sorted(chosen)]
