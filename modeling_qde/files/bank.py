@@ -1,7 +1,8 @@
 """A table of items, checked row by row."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from rapidfuzz.distance import OSA
 from ..errors import InputError
 from ..items import ITEM_TYPES, ItemError
 from .names import ITEM_COLUMNS, LABELS
-from .reading import read_table
+from .reading import read_in_parts, read_table
 from .table import Table
 
 _LIKE_CHOICES = re.compile(r"options|alternatives|(choice|option|alternative|distractor)_?[a-e1-5]")
@@ -64,6 +65,14 @@ def read_items(
         )
     labels = bank.table.numbers(name).tolist()
     return replace(bank, items=[replace(i, label=x) for i, x in zip(bank.items, labels, strict=True)])
+
+
+def read_items_in_parts(
+    path: str | os.PathLike[str], columns: Mapping[str, str] | None = None
+) -> Callable[[], Iterator[Bank]]:
+    """A function that goes through a file's items in bounded memory."""
+    tables = read_in_parts(path, known=ITEM_COLUMNS, columns=columns)
+    return lambda: (read_items(table, columns=columns) for table in tables())
 
 
 def _find_task(table: Table, wanted: str | None) -> str:

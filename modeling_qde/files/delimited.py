@@ -1,16 +1,14 @@
 """CSV and TSV files, read by Arrow with every cell as text."""
 
 import csv
-import io
-import logging
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, deque
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -18,86 +16,95 @@ import pyarrow.csv
 
 from ..errors import InputError
 from .layout import HEADER_SEARCH_ROWS, MAX_COLUMNS, find_header, name_columns
+from .text import open_text
 
-logger = logging.getLogger(__name__)
-
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
-_BLOCK_BYTES = 16 << 20
+_ROW_BYTES = 16 << 20
 
 
-def read_text(path: Path) -> str:
-    """A file in UTF-8, UTF-16, or Excel's Western or Chinese encoding."""
-    data = path.read_bytes()
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or ""
-    try:
-        text = data.decode(encoding)
-    except (LookupError, UnicodeDecodeError):
-        raise InputError(f"{path} is not text in a known encoding; save it as UTF-8") from None
-    if not encoding.lower().startswith("utf") and not text.isascii():
-        logger.info("Reading %s as %s", path, encoding)
-    return text
+def read_delimited(path: Path, known: Collection[str], characters: int) -> Iterator[pd.DataFrame]:
+    """The rows under the header, in frames of about that many `characters`."""
+    with open_text(path) as file:
+        delimiter, rows, ends = _sniff(file, known, "\t" if path.suffix.lower() == ".tsv" else ",")
+        if not any(rows):
+            return
+        place, _ = find_header(rows, known)
+        header, first_row = rows[place], place + 2
+        if len(header) > MAX_COLUMNS:
+            raise InputError(f"{path}: {len(header):,} columns are over the limit of {MAX_COLUMNS:,}")
+        # Some exports end every row but the header with a delimiter, or the reverse.
+        widths = Counter(len(row) for row in rows[place + 1 :] if any(row))
+        width = widths.most_common(1)[0][0] if widths else len(header)
+        if any(cell.strip() for cell in header[width:]):
+            width = len(header)
+
+        def blocks(quoted: bool) -> Iterator[str]:
+            return _whole_rows(path, file, *ends[place], delimiter if quoted else None, characters)
+
+        quoted = True
+        if delimiter == "\t":  # plain TSV has no quoting, so a cell may well begin with a quotation
+            try:
+                deque(blocks(quoted), 0)
+            except InputError:
+                quoted = False
+        for block in blocks(quoted):
+            frame, first_row = _parse(path, block.encode(), delimiter, quoted, width, first_row)
+            for extra in frame.columns[len(header) :]:
+                if len(filled := frame.index[frame[extra].str.strip() != ""]):
+                    raise _ragged(path, filled[0], width, len(header), delimiter)
+            yield frame.set_axis(name_columns(header, width), axis=1)
 
 
-def read_delimited(path: Path, known: Collection[str]) -> pd.DataFrame:
-    text = read_text(path)
-    delimiter, rows, ends = _sniff(text[:_BLOCK_BYTES], known, "\t" if path.suffix.lower() == ".tsv" else ",")
-    if not any(rows):
-        return pd.DataFrame()
-    place, _ = find_header(rows, known)
-    header, first_row = rows[place], place + 2
-    if len(header) > MAX_COLUMNS:
-        raise InputError(f"{path}: {len(header):,} columns are over the limit of {MAX_COLUMNS:,}")
-    quoted = _check_quotes(path, text, ends[place], delimiter)
-    body = memoryview(text.encode())[len(text[: ends[place]].encode()) :]
-    del text
-    # Some exports end every row but the header with a delimiter, or the reverse.
-    widths = Counter(len(row) for row in rows[place + 1 :] if any(row))
-    width = widths.most_common(1)[0][0] if widths else len(header)
-    if any(cell.strip() for cell in header[width:]):
-        width = len(header)
-    frame = _parse(path, body, delimiter, quoted, width, first_row)
-    for extra in frame.columns[len(header) :]:
-        if len(filled := frame.index[frame[extra].str.strip() != ""]):
-            raise _ragged(path, filled[0], width, len(header), delimiter)
-    frame.columns = name_columns(header, width)
-    return frame
-
-
-def _sniff(head: str, known: Collection[str], usual: str) -> tuple[str, list[list[str]], list[int]]:
-    """The delimiter that gives the best header, with the first rows and the offset at which each ends."""
+def _sniff(
+    file: TextIO, known: Collection[str], usual: str
+) -> tuple[str, list[list[str]], list[tuple[int, int]]]:
+    """The delimiter that gives the best header, the first rows, and the offset and line where each ends."""
     readings = []
     for delimiter in dict.fromkeys(usual + ",;\t|"):
-        stream = io.StringIO(head, newline="")
-        rows, ends = [], []
+        file.seek(0)
+        reader, rows, ends = csv.reader(iter(file.readline, ""), delimiter=delimiter), [], []
         with suppress(csv.Error):  # a very long cell: the rows before it will do
-            for row in islice(csv.reader(stream, delimiter=delimiter), HEADER_SEARCH_ROWS):
+            for row in islice(reader, HEADER_SEARCH_ROWS):
                 rows.append(row)
-                ends.append(stream.tell())
+                ends.append((file.tell(), reader.line_num))
+                if file.buffer.tell() > _ROW_BYTES:
+                    break
         place, score = find_header(rows, known)
         even = sum(len(row) == len(rows[place]) for row in rows[place:])
         readings.append(((*score, even), delimiter, rows, ends))
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
-def _check_quotes(path: Path, text: str, start: int, delimiter: str) -> bool:
-    """Whether quotes enclose cells. Arrow would let one that is never closed swallow the rows after it."""
-    inside = rf"[^{delimiter}\r\n]"
-    sound = re.compile(rf'(?:[^"]++|(?<!{inside})"(?:[^"]++|"")*+" *+(?!{inside})|(?<={inside})")*+')
-    match = sound.match(text, start) if '"' in text else None
-    if match is None or match.end() == len(text):
-        return True
-    if delimiter == "\t":  # plain TSV has no quoting, so a cell may well begin with a quotation
-        return False
-    line = text.count("\n", 0, match.end()) + 1
-    raise InputError(
-        f"{path}, line {line}: a cell opens with a quotation mark that does not close at its end; "
-        'enclose the whole cell in quotes and double those inside it ("")'
-    )
+def _whole_rows(
+    path: Path, file: TextIO, offset: int, line: int, delimiter: str | None, characters: int
+) -> Iterator[str]:
+    """The text from `offset` on, in blocks that end with a row. Without a `delimiter`, quotes are plain text.
+
+    Quotes are checked here, as Arrow would let one that is never closed swallow the rows after it.
+    """
+    inside = rf"[^{delimiter or ''}\r\n]"
+    cells = rf'(?:[^"\r\n]++|(?<!{inside})"(?:[^"]++|"")*+" *+(?!{inside})|(?<={inside})")*+'
+    sound_rows = re.compile(rf"(?:{cells}(?:\r\n?|\n|\Z))*+")
+    file.seek(offset)
+    rest = ""
+    while len(rest) <= _ROW_BYTES and (more := file.read(characters) + file.readline()):
+        text = rest + more
+        sound = sound_rows.match(text) if delimiter and '"' in text else None
+        block, rest = (text[: sound.end()], text[sound.end() :]) if sound else (text, "")
+        line += block.count("\n")
+        if block:
+            yield block
+    if rest and (sound := re.match(cells, rest)):
+        line += rest.count("\n", 0, sound.end()) + 1
+        raise InputError(
+            f"{path}, line {line}: a cell opens with a quotation mark that does not close at its end; "
+            'enclose the whole cell in quotes and double those inside it ("")'
+        )
 
 
 def _parse(
-    path: Path, body: memoryview, delimiter: str, quoted: bool, width: int, first_row: int
-) -> pd.DataFrame:
+    path: Path, body: bytes, delimiter: str, quoted: bool, width: int, first_row: int
+) -> tuple[pd.DataFrame, int]:
+    """The rows in `body`, indexed by their numbers, and the number of the next."""
     names = [str(place) for place in range(width)]
     skipped: list[int] = []
     faults: list[InputError] = []
@@ -111,9 +118,9 @@ def _parse(
 
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body or b"\n"),
+            pa.BufferReader(body),
             # One thread, or Arrow does not number the rows that it reports.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_ROW_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
                 quote_char='"' if quoted else False,
@@ -124,10 +131,10 @@ def _parse(
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid:
-        faults.append(InputError(f"{path}: a row is over the limit of {_BLOCK_BYTES >> 20} MB"))
+        faults.append(InputError(f"{path}: a row is over the limit of {_ROW_BYTES >> 20} MB"))
         raise faults[0] from None
     numbers = pd.RangeIndex(first_row, first_row + len(table) + len(skipped))
-    return table.to_pandas().set_axis(np.delete(numbers, skipped) if skipped else numbers)
+    return table.to_pandas().set_axis(np.delete(numbers, skipped) if skipped else numbers), numbers.stop
 
 
 def _ragged(path: Path, row: int, found: int, expected: int, delimiter: str) -> InputError:

@@ -1,7 +1,7 @@
 """Splits that keep every form of an item on one side."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -34,6 +34,18 @@ def folds_by_item(items: Sequence[Item], k: int, seed: int) -> list[list[int]]:
         raise InputError(f"cross-validation needs 2 folds or more, not {k}")
     ranks, _ = _shuffled_groups(items, seed, needed=k)
     return [np.flatnonzero(ranks % k == fold).tolist() for fold in range(k)]
+
+
+def fold_parts(
+    items: Sequence[Item], k: int, seed: int
+) -> Iterator[tuple[list[int], list[Item], list[Item]]]:
+    """For each of `k` folds: its positions, the items outside it, and its own."""
+    for fold in folds_by_item(items, k, seed):
+        yield (
+            fold,
+            [items[row] for row in np.setdiff1d(np.arange(len(items)), fold)],
+            [items[row] for row in fold],
+        )
 
 
 def _shuffled_groups(items: Sequence[Item], seed: int, needed: int) -> tuple[np.ndarray, int]:

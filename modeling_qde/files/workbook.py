@@ -4,6 +4,7 @@ import logging
 import re
 import warnings
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -141,6 +142,7 @@ def write_workbook(rows: Iterator[list[Any]], path: Path) -> None:
         cell.quotePrefix = value.startswith(("=", "+", "-", "@"))  # nor after the user edits it
         return cell
 
-    for row in rows:
-        sheet.append([as_cell(value) for value in row])
+    with closing(sheet):
+        for row in rows:
+            sheet.append([as_cell(value) for value in row])
     book.save(path)

@@ -4,7 +4,9 @@ import datetime
 import json
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -59,24 +61,68 @@ def _clashes(table: Table, names: Iterable[str]) -> list[str]:
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write `frame` in the format that the extension names. It replaces an earlier file once whole."""
+    write_parts([frame], path)
+
+
+def write_parts(frames: Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
+    """`write_table` for a table that comes in parts with the same columns. One part is held at a time."""
     kind = file_format(Path(path))
-    if kind == "xlsx":
-        _check_fits_excel(frame, path)
     with atomic_file(path) as temporary:
         if kind == "parquet":
-            columns = {str(name): _arrow_column(column) for name, column in frame.items()}
-            pyarrow.parquet.write_table(pa.table(columns), temporary)
+            _write_parquet(frames, temporary)
         elif kind == "xlsx":
-            workbook.write_workbook(_sheet_rows(frame), temporary)
-        elif kind == "jsonl":
-            with temporary.open("w", encoding="utf-8", newline="\n") as file:
-                for row in frame.itertuples(index=False, name=None):
-                    file.write(_json(dict(zip(frame.columns, row, strict=True))) + "\n")
+            workbook.write_workbook(_fitting_excel(_sheet_rows(frames), path), temporary)
         else:
-            flat = (
-                frame.apply(lambda c: c.map(_flat_text) if c.dtype == object else c) if len(frame) else frame
-            )
-            flat.to_csv(temporary, sep="\t" if kind == "tsv" else ",", index=False, lineterminator="\r\n")
+            with temporary.open("w", encoding="utf-8", newline="") as file:
+                for number, frame in enumerate(frames):
+                    file.write(_json_lines(frame) if kind == "jsonl" else _delimited(frame, kind, not number))
+
+
+def _json_lines(frame: pd.DataFrame) -> str:
+    rows = frame.itertuples(index=False, name=None)
+    return "".join(_json(dict(zip(frame.columns, row, strict=True))) + "\n" for row in rows)
+
+
+def _delimited(frame: pd.DataFrame, kind: str, header: bool) -> str:
+    flat = frame.apply(lambda c: c.map(_flat_text) if c.dtype == object else c) if len(frame) else frame
+    return flat.to_csv(sep="\t" if kind == "tsv" else ",", header=header, index=False, lineterminator="\r\n")
+
+
+def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    """A column has one type, which is known only after the last part, so the parts wait on disk."""
+    files: list[Path] = []
+    kinds = defaultdict(set)
+    for number, frame in enumerate(frames):
+        table = pa.table({str(name): _arrow_column(column) for name, column in frame.items()})
+        files.append(path.with_name(f"{path.name}.{number}"))
+        pyarrow.parquet.write_table(table, files[-1])
+        for field in table.schema:
+            kinds[field.name].add(field.type)
+    schema = pa.schema({name: _common_type(own) for name, own in kinds.items()})
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for file in files:
+            with pyarrow.parquet.ParquetFile(file) as part:
+                writer.write_table(
+                    pa.table(list(map(_cast, part.read().columns, schema.types)), schema=schema)
+                )
+
+
+def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    try:
+        return pa.unify_schemas([pa.schema({"": kind}) for kind in kinds], promote_options="permissive")[
+            0
+        ].type
+    except pa.ArrowException:
+        return pa.large_string()
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
+    is_text = pa.types.is_large_string(kind) and column.type != kind
+    return _texts(column.to_pylist()) if is_text else column.cast(kind, safe=False)
+
+
+def _texts(cells: list[Any]) -> pa.Array:
+    return pa.array([None if cell is None else _flat_text(cell) for cell in cells], pa.large_string())
 
 
 def _plain(value: Any) -> Any:
@@ -112,13 +158,15 @@ def _arrow_column(column: pd.Series) -> pa.Array:
     except (pa.ArrowException, OverflowError):
         pass
     # A Parquet column has one type, and a sheet's column may mix words, numbers and booleans.
-    return pa.array([None if cell is None else _flat_text(cell) for cell in cells], pa.string())
+    return _texts(cells)
 
 
-def _sheet_rows(frame: pd.DataFrame) -> Iterator[list[Any]]:
-    yield [str(header) for header in frame.columns]
-    for row in frame.itertuples(index=False, name=None):
-        yield [_sheet_cell(_plain(value)) for value in row]
+def _sheet_rows(frames: Iterable[pd.DataFrame]) -> Iterator[list[Any]]:
+    for number, frame in enumerate(frames):
+        if not number:
+            yield [str(header) for header in frame.columns]
+        for row in frame.itertuples(index=False, name=None):
+            yield [_sheet_cell(_plain(value)) for value in row]
 
 
 def _sheet_cell(value: Any) -> Any:
@@ -128,13 +176,15 @@ def _sheet_cell(value: Any) -> Any:
     return value if native and not getattr(value, "tzinfo", None) else _flat_text(value) or None
 
 
-def _check_fits_excel(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def _fitting_excel(rows: Iterator[list[Any]], path: str | os.PathLike[str]) -> Iterator[list[Any]]:
     advice = "more than Excel holds; write .csv, .jsonl or .parquet instead"
-    if len(frame) >= workbook.MAX_ROWS or frame.shape[1] > workbook.MAX_SHEET_COLUMNS:
-        raise InputError(f"{path}: {len(frame):,} rows of {frame.shape[1]:,} columns are {advice}")
-    for number, row in enumerate(_sheet_rows(frame), 1):
-        for header, cell in zip(frame.columns, row, strict=True):
+    headers = next(rows)
+    for number, row in enumerate(chain([headers], rows), 1):
+        if number > workbook.MAX_ROWS or len(row) > workbook.MAX_SHEET_COLUMNS:
+            raise InputError(f"{path}: {number:,} rows of {len(row):,} columns are {advice}")
+        for header, cell in zip(headers, row, strict=True):
             if isinstance(cell, str) and len(cell) > workbook.MAX_CELL_CHARACTERS:
                 raise InputError(
                     f"{path}, row {number}, column {header}: {len(cell):,} characters are {advice}"
                 )
+        yield row
