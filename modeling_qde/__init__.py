@@ -22,6 +22,7 @@ _EXPORTS = {
     "cross_validate": "evaluation.cross_validation",
     "default_model_path": "default",
     "evaluate": "evaluation.workflow",
+    "experiment": "experiments.workflow",
     "export_dataset": "hub.dataset_export",
     "load_model": "loading",
     "predict": "prediction",

@@ -57,6 +57,12 @@ class DifficultyConfig(PreTrainedConfig):
         """How many numbers the network reads beside the tokens."""
         return len(self.features)
 
+    @property
+    def reads_first_token_only(self) -> bool:
+        """Whether a prediction needs no more of the encoder's last layer than its first token."""
+        reads_parts = self.task == "question" and self.kernel_points
+        return self.layer_pooling == "none" and self.token_pooling == "cls" and not reads_parts
+
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)
         if isinstance(self.encoder_config, dict):

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .derived import derived
+
 FEATURE_SIZE = 256
 FEATURE_LIMIT = 5.0  # standard deviations, so that one odd item cannot get a wild estimate
 
@@ -83,9 +85,10 @@ class WordTable(nn.Module):
         return self.vectors[places] * listed, listed
 
 
-def rbf(a: Tensor, b: Tensor) -> Tensor:
+def rbf(a: Tensor, b: Tensor, b_squares: Tensor | None = None) -> Tensor:
     """`exp(-|a - b| ** 2 / 2)` for each row of `a` with each row of `b`."""
-    return torch.exp(a @ b.T - a.square().sum(1, keepdim=True) / 2 - b.square().sum(1) / 2)
+    b_squares = b.square().sum(1) if b_squares is None else b_squares
+    return torch.exp(a @ b.T - a.square().sum(1, keepdim=True) / 2 - b_squares / 2)
 
 
 class KernelHead(nn.Module):
@@ -114,8 +117,13 @@ class KernelHead(nn.Module):
     def similarities(self, inputs: Tensor, kernel: int) -> Tensor:
         # The coefficients are large and of both signs; single precision would let batch-mates show.
         relevance = self.relevance[kernel].cpu().double()
-        centred = inputs.cpu().double() - self.center.cpu()
-        return rbf(centred * relevance, self.points.cpu() * (self.steps.cpu() * relevance))
+
+        def place_points() -> tuple[Tensor, Tensor]:
+            points = self.points.cpu() * (self.steps.cpu() * relevance)
+            return points, points.square().sum(1)
+
+        placed = derived(self, kernel, [self.points, self.steps, self.relevance], place_points)
+        return rbf((inputs.cpu().double() - self.center.cpu()) * relevance, *placed)
 
     def forward(self, inputs: Tensor, strata: Tensor, weights: Any = None) -> Tensor:
         """`weights` holds `coefficients` and `offsets` to use in place of the head's own."""

@@ -1,80 +1,93 @@
 """Batched prediction, shared by `model.predict`, the pipeline and the command line."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import torch
 
+from .acceleration import fast_inference, first_token_only
 from .adapters import adapter_names, using_adapter
-from .configuration_qde import check_choice
+from .batching import in_order, like_length_batches
+from .derived import derived
 from .intervals import DEFAULT_LEVEL, MIN_ITEMS, check_level, half_width, spread_of
 from .rows import read_rows
 
 logger = logging.getLogger(__name__)
 
-PRECISIONS = ("auto", "fp32", "bf16")
+Examples = Sequence[dict[str, Any]]
+
 CHUNK_ITEMS = 4096  # sorted by length together, and all that is held in memory
-BATCH_TOKENS = 4096
-NARROW_ENCODER = 256  # below this width, bf16 costs accuracy and saves no time
+READER_ITEMS = 512  # whose parts are sorted by length together
 
 
-@cache
-def has_bf16(device_type: str) -> bool:
-    """Whether the hardware multiplies in bf16. Where it does not, bf16 is emulated and slower than fp32."""
-    if device_type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return device_type == "cpu" and native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+@contextmanager
+def predicting(model: Any, precision: str) -> Iterator[None]:
+    """Meanwhile, dropout and gradients are off, and the encoders take the fast path."""
+    training = model.training
+    model.eval()
+    try:
+        with fast_inference(model.encoders(), precision, model.config.max_length):
+            yield
+    finally:
+        if training:
+            model.train()
 
 
-def uses_bf16(precision: str, device_type: str, width: int) -> bool:
-    check_choice("precision", precision, PRECISIONS)
-    return precision == "bf16" or (precision == "auto" and width >= NARROW_ENCODER and has_bf16(device_type))
-
-
-def like_length_batches(lengths: Sequence[int], most_items: int | None = None) -> Iterator[list[int]]:
-    """Positions in batches that need little padding."""
-    batch: list[int] = []
-    for place in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and ((len(batch) + 1) * lengths[place] > BATCH_TOKENS or len(batch) == most_items):
-            yield batch
-            batch = []
-        batch.append(place)
-    if batch:
-        yield batch
+def _run(model: Any, examples: Examples, step: Callable[..., Any], batches: list[list[int]]) -> torch.Tensor:
+    device, collate, results = model.device, model.processor.collate, []
+    for places in batches:
+        batch = collate([examples[place] for place in places])
+        results.append(step(**{name: t.to(device) for name, t in batch.items()}).float().cpu())
+    return in_order(results, batches)
 
 
 def run_batches(
     model: Any,
-    examples: Sequence[dict[str, Any]],
+    examples: Examples,
     step: Callable[..., torch.Tensor],
     precision: str = "auto",
     batch_size: int | None = None,
 ) -> torch.Tensor:
-    """`step(**batch)` for all encoded examples, in their order, with dropout and gradients off."""
-    device, training = model.device, model.training
-    bf16 = uses_bf16(precision, device.type, model.config.encoder_config.hidden_size)
-    order, results = [], []
-    model.eval()
-    try:
-        # One autocast block for all batches, so that each weight is converted once.
-        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=bf16):
-            for places in like_length_batches([len(e["input_ids"]) for e in examples], batch_size):
-                batch = model.processor.collate([examples[place] for place in places])
-                results.append(step(**{name: t.to(device) for name, t in batch.items()}).float().cpu())
-                order += places
-    finally:
-        model.train(training)
-    return torch.cat(results)[torch.tensor(order).argsort()]
+    """`step(**batch)` for all encoded examples, in their order."""
+    lengths = [len(example["input_ids"]) for example in examples]
+    with predicting(model, precision):
+        return _run(model, examples, step, list(like_length_batches(lengths, model.device, batch_size)))
 
 
-def estimates(
-    model: Any, examples: Sequence[dict[str, Any]], precision: str, batch_size: int | None = None
-) -> torch.Tensor:
-    return run_batches(model, examples, lambda **batch: model(**batch).logits[:, 0], precision, batch_size)
+def read_meanings(model: Any, examples: Examples, precision: str) -> torch.Tensor:
+    """What the frozen encoders find in each example."""
+    if model.config.task == "question":
+        return run_batches(model, examples, model.meanings, precision)
+    # Readers batch the parts themselves, and read a word once for all the L1s that are in a step together.
+    by_word = torch.tensor([example["word_keys"] for example in examples]).argsort()
+    with predicting(model, precision):
+        return _run(model, examples, model.meanings, [step.tolist() for step in by_word.split(READER_ITEMS)])
+
+
+def with_meanings(examples: Examples, meanings: Iterable[torch.Tensor]) -> list[dict[str, Any]]:
+    """The examples with what the frozen encoders found, in place of those encoders' inputs."""
+    return [
+        {name: value for name, value in example.items() if name != "part_ids"} | {"meanings": found}
+        for example, found in zip(examples, meanings, strict=True)
+    ]
+
+
+def after_readers(model: Any, examples: Examples, precision: str) -> Examples:
+    """The examples as the main encoder needs them. Readers are faster in a pass of their own."""
+    if not getattr(model.config, "readers", None) or "meanings" in examples[0]:
+        return examples
+    return with_meanings(examples, read_meanings(model, examples, precision))
+
+
+def estimates(model: Any, examples: Examples, precision: str, batch_size: int | None = None) -> torch.Tensor:
+    examples = after_readers(model, examples, precision)
+    with first_token_only(model.encoder, model.config.reads_first_token_only):
+        return run_batches(model, examples, lambda **b: model(**b).logits[:, 0], precision, batch_size)
 
 
 def iter_predictions(
@@ -85,38 +98,41 @@ def iter_predictions(
     precision: str = "auto",
     allow_unknown_l1: bool = False,
     batch_size: int | None = None,
+    explained: set[str] | None = None,
 ) -> Iterator[dict[str, Any]]:
     """For each row in order: `prediction`, `lower` and `upper` (None when no interval holds), `truncated`
-    and `higher_is`. A row goes to the loaded adapter for its L1, if there is one."""
+    and `higher_is`. A row goes to the loaded adapter for its L1, if there is one.
+
+    Each reason for a missing interval is logged once, and kept in `explained`.
+    """
     check_level(level)
     adapters, l1s = adapter_names(model), () if allow_unknown_l1 else model.known_strata
-    rows, done, explained = iter(rows), 0, set()
+    rows, done, explained = iter(rows), 0, set() if explained is None else explained
     while chunk := list(islice(rows, CHUNK_ITEMS)):
         items = read_rows(chunk, model.config.task, l1s, start=done)
-        routes: dict[str | None, list[int]] = {}
-        for place, item in enumerate(items):
-            routes.setdefault(adapters.get(item.stratum), []).append(place)
+        items = [replace(item, item_id=None, label=None) for item in items]  # so that repeats are equal
+        routes: dict[str | None, list[Any]] = {}
+        for item in dict.fromkeys(items):
+            routes.setdefault(adapters.get(item.stratum), []).append(item)
         results = {}
-        for adapter, places in routes.items():
-            with using_adapter(model, adapter):
-                config, examples = model.settings, model.processor.encode([items[place] for place in places])
+        for adapter, own in routes.items():
+            # Adapters and the fast path are switched on in the model itself, so threads take turns.
+            with derived(model, "lock", (), threading.RLock), using_adapter(model, adapter):
+                config, examples = model.settings, model.processor.encode(own)
                 values = estimates(model, examples, precision, batch_size).tolist()
-            for place, example, value in zip(places, examples, values, strict=True):
-                half = half_width(config.intervals, items[place].stratum, level)
-                if (
-                    half is None
-                    and (reason := _why_no_interval(config, items[place], level)) not in explained
-                ):
+            for item, example, value in zip(own, examples, values, strict=True):
+                half = half_width(config.intervals, item.stratum, level)
+                if half is None and (reason := _why_no_interval(config, item, level)) not in explained:
                     logger.warning("No interval: %s.", reason)
                     explained.add(reason)
-                results[place] = {
+                results[item] = {
                     "prediction": value,
                     "lower": None if half is None else value - half,
                     "upper": None if half is None else value + half,
                     "truncated": example["truncated"],
                     "higher_is": config.higher_is,
                 }
-        yield from (results[place] for place in range(len(items)))
+        yield from (dict(results[item]) for item in items)
         done += len(chunk)
 
 

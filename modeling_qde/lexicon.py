@@ -9,7 +9,7 @@ import importlib.util
 import unicodedata
 from collections import defaultdict
 from functools import cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
@@ -44,8 +44,10 @@ def zipf(language: str | None, latin_only: bool = False) -> dict[str, float]:
     if language is None:
         return {}
     wordfreq = library("wordfreq")
-    bands = wordfreq.read_cBpack(wordfreq.available_languages()[language])
-    return {w: 9 - i / 100 for i, band in enumerate(bands) for w in band if not latin_only or w.isascii()}
+    frequencies: dict[str, float] = {}
+    for place, band in enumerate(wordfreq.read_cBpack(wordfreq.available_languages()[language])):
+        frequencies.update(zip(filter(str.isascii, band) if latin_only else band, repeat(9 - place / 100)))
+    return frequencies
 
 
 @cache

@@ -9,13 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .pooling import mean_vectors
+from .batching import mean_vectors
+from .derived import derived
 
 PARTS = ("L1_source_word", "L1_context", "en_target_word")
 MEANING_SIZE = 256
 SHARPNESS = 15.0  # logits per unit of cosine, when words compete as the answer
 FAMILIARITY = 1.5  # logits per unit of Zipf frequency
 RANK_BLUR = 0.02
+RIVALRY_ITEMS = 32  # whose scores against all rivals fit in a processor's cache
 
 
 def meaning_size(encoder_config: Any) -> int:
@@ -70,26 +72,24 @@ class MeaningReader(nn.Module):
         measures = [(a * b).sum(1) for a, b in ((source, target), (context, target), (source, context))]
         measures.append(parts[:, 2, 0].norm(dim=1))
         if len(self.keys):
-            measures += self._rivalry(source, context, target, word_keys, clues)
+            steps = (own.split(RIVALRY_ITEMS) for own in (meanings, word_keys, clues))
+            measures += torch.cat(list(map(self._rivalry, *steps))).unbind(1)
         return torch.stack(measures, 1), torch.cat([source - target, forms[:, 2]], 1)
 
-    def _rivalry(
-        self, source: Tensor, context: Tensor, target: Tensor, word_keys: Tensor, clues: Tensor
-    ) -> list[Tensor]:
-        words = nn.functional.normalize(self.vectors.float(), dim=1)
+    def _rivalry(self, meanings: Tensor, word_keys: Tensor, clues: Tensor) -> Tensor:
+        words = derived(self, "words", [self.vectors], lambda: nn.functional.normalize(self.vectors.float()))
         itself = self.keys == word_keys[:, None]
         fits_clue = (self.clues[:, 0] == clues[:, :1]) & (self.clues[:, 1] == clues[:, 1:2])
         lead = (self.clues[:, 2] - clues[:, 2:]) / 100  # how much commoner each rival is than the target
         measures = []
-        for prompt in (source, context):
-            own = (prompt * target).sum(1, keepdim=True)
-            gaps = (prompt @ words.T).masked_fill(itself, -1) - own
+        *prompts, synonyms = (meanings @ words.T).masked_fill_(itself[:, None], -1).unbind(1)
+        for place, cosines in enumerate(prompts):
+            gaps = cosines - (meanings[:, place] * meanings[:, 2]).sum(1, keepdim=True)
             measures.append(torch.sigmoid(gaps / RANK_BLUR).sum(1).log1p())
             for rivals in (gaps, gaps.masked_fill(~fits_clue, -1)):
                 odds = (SHARPNESS * rivals + FAMILIARITY * lead).logsumexp(1)
                 measures += [rivals.amax(1), nn.functional.logsigmoid(-odds)]
-        synonyms = (target @ words.T).masked_fill(itself, -1)
         measures.append(synonyms.topk(min(16, len(words))).values.mean(1))
         for rivals in (synonyms, synonyms.masked_fill(~fits_clue, -1)):
             measures += [rivals.amax(1), ((SHARPNESS * rivals).softmax(1) * lead).sum(1)]
-        return measures
+        return torch.stack(measures, 1)

@@ -31,11 +31,15 @@ class DifficultyOutput(ModelOutput):
     pos_logits: Tensor | None = None
 
 
-def build_encoder(config: Any) -> Any:
-    encoder = AutoModel.from_config(config)
-    if hasattr(encoder, "pooler"):  # BERT's next-sentence layer, which nothing here reads
+def without_pooler(encoder: Any) -> Any:
+    """Drop BERT's next-sentence layer, which nothing here reads."""
+    if hasattr(encoder, "pooler"):
         encoder.pooler = None
     return encoder
+
+
+def build_encoder(config: Any) -> Any:
+    return without_pooler(AutoModel.from_config(config))
 
 
 class DifficultyModel(PreTrainedModel):
@@ -72,6 +76,10 @@ class DifficultyModel(PreTrainedModel):
         ones = {nn.LayerNorm: "weight", ScalarMix: "gamma", Standardiser: "gain"}.get(type(module))
         for name, tensor in (*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)):
             (init.ones_ if name == ones else init.zeros_)(tensor)
+
+    def encoders(self) -> list[Any]:
+        """The main encoder, and any frozen ones."""
+        return [self.encoder, *(reader.encoder for reader in getattr(self, "readers", ()))]
 
     def kernel_blocks(self) -> list[int]:
         """The widths of the parts of `kernel_inputs`. The kernel gives each part one weight."""

@@ -5,10 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .batching import mean_vectors
 from .configuration_qde import BertForQDEConfig
 from .heads import LinearHead
 from .modeling_base import DifficultyModel, DifficultyOutput
-from .pooling import masked_mean, mean_vectors
+from .pooling import masked_mean
 from .processing_qde import DISTRACTOR, KEY, QUESTION
 
 LIKENESSES = 9

@@ -1,6 +1,6 @@
 """From an encoder's hidden states to one vector per item: first across layers, then across tokens."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -40,19 +40,6 @@ def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
     """The mean over the second axis of the entries that `mask` keeps, and zero where it keeps none."""
     kept = mask.bool().unsqueeze(-1)
     return states.masked_fill(~kept, 0).sum(1) / kept.sum(1).clamp_min(1)
-
-
-def mean_vectors(read: Callable[[Tensor, Tensor], Tensor], ids: Tensor, mask: Tensor) -> Tensor:
-    """The mean of `read(ids, mask)` over each row's tokens. Rows go in by length, to spare padding."""
-    lengths = mask.sum(1)
-    bands = (lengths.float().log2() * 2).ceil()
-    order, vectors = [], []
-    for band in bands.unique():
-        rows = (bands == band).nonzero()[:, 0]
-        own_ids, own_mask = (tensor[rows, : lengths[rows].max()] for tensor in (ids, mask))
-        vectors.append(masked_mean(read(own_ids, own_mask).float(), own_mask))
-        order.append(rows)
-    return torch.cat(vectors)[torch.cat(order).argsort()]
 
 
 def layers_read(config: DifficultyConfig) -> int:

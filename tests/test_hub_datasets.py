@@ -43,7 +43,8 @@ def test_awkward_questions_come_back_the_same(tmp_path):
     ]
     rows = [row | {"difficulty": f"{number},5"} for number, row in enumerate(rows)]
     export_dataset(rows, tmp_path / "out", validation=question_rows(3))
-    trained, validation, name = open_dataset(tmp_path / "out")
+    splits, name = open_dataset(tmp_path / "out")
+    trained, validation = splits.values()
     assert (items(trained), items(validation), name) == (items(rows), items(question_rows(3)), None)
     assert DatasetCard.load(tmp_path / "out/README.md").data.license is None
 
@@ -63,8 +64,8 @@ def test_a_pushed_bank_opens_by_id(hub, tmp_path):
     assert list(published.files) == ["README.md", *(f"{c}/train.parquet" for c in ("all", "de", "es"))]
     repo = hub.repos["datasets/me/bank"]
     assert repo.private and b'load_dataset("me/bank", "all")' in repo.files["README.md"]
-    trained, validation, name = open_dataset("me/bank:de")
-    assert (items(trained), validation, name) == (items(rows[1::2]), None, "me/bank:de[train]")
+    splits, name = open_dataset("me/bank:de")
+    assert (items(splits["train"]), list(splits), name) == (items(rows[1::2]), ["train"], "me/bank:de[train]")
     export_dataset(rows[:4], tmp_path / "bank", overwrite=True)
     with pytest.raises(InputError, match="--replace"):
         push(tmp_path / "bank", "me/bank")
@@ -76,7 +77,7 @@ def test_restricted_data_is_never_public(hub, tmp_path, monkeypatch):
     splits = to_datasets({"train": question_rows(5), "validation": question_rows(2, 1)}, FEATURES)
     monkeypatch.setattr(dataset_scripts, "load", lambda name: splits)
     export_dataset("naep:history", tmp_path / "copy")
-    assert open_dataset(tmp_path / "copy")[2] == "naep:history"
+    assert open_dataset(tmp_path / "copy")[1] == "naep:history"
     hub.repos["datasets/me/open"] = Repo(private=False)
     with pytest.raises(InputError, match="do not allow republishing"):
         push(tmp_path / "copy", "me/open", public=True)
@@ -112,4 +113,4 @@ def test_kvl_loads_by_l1(data_dir, tmp_path):
     data = load_dataset(str(tmp_path / "kvl"), "es", cache_dir=tmp_path / "cache")
     assert (len(data["train"]), len(data["validation"]), set(data["train"]["L1"])) == (6091, 677, {"es"})
     assert DatasetCard.load(tmp_path / "kvl/README.md").data.license == "cc-by-nc-4.0"
-    assert open_dataset(tmp_path / "kvl")[2] == "kvl:all"
+    assert open_dataset(tmp_path / "kvl")[1] == "kvl:all"

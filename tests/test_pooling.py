@@ -8,9 +8,10 @@ import torch
 from tiny import encoder_config
 
 from modeling_qde import MmBertForDifficultyWithPOSConfig
+from modeling_qde.batching import mean_vectors
 from modeling_qde.heads import KernelHead, MlpHead, WordTable
 from modeling_qde.loss import NO_LABEL, UncertaintyLoss
-from modeling_qde.pooling import Pooler, mean_vectors
+from modeling_qde.pooling import Pooler
 
 RNG = np.random.default_rng(0)
 LAYERS = RNG.normal(size=(3, 2, 5, 32))

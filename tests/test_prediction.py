@@ -65,7 +65,7 @@ def test_intervals_cover_new_items(lexical_model):
 
 
 def test_questions_without_their_group_get_wider_intervals_that_still_cover(question_model):
-    rows = question_rows(400, seed=1)
+    rows = question_rows(1500, seed=1)
     known, unknown = (predict(own, question_model) for own in (rows, [row | {"group": None} for row in rows]))
     assert (unknown["upper"] - unknown["lower"]).min() > (known["upper"] - known["lower"]).max()
     assert 0.85 < unknown["difficulty"].between(unknown["lower"], unknown["upper"]).mean() < 0.97

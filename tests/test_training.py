@@ -15,6 +15,7 @@ from modeling_qde.training.build import choose_encoder
 from modeling_qde.training.finetune import run_trainer
 from modeling_qde.training.fitting import hold_out
 from modeling_qde.training.metric import DifficultyMetric
+from modeling_qde.training.readers import Encoded
 from modeling_qde.training.recipe import Recipe, load_recipe
 
 ROWS, NEW = vocabulary_rows(40), vocabulary_rows(30, seed=1)
@@ -75,11 +76,11 @@ def test_accumulated_batches_equal_one_large_batch(tmp_path):
 
     for size, steps in ((16, 1), (4, 4)):
         model = new_model(kind="modernbert", head_dropout=0.0)
-        examples = model.processor.encode(items)
+        encoded = Encoded(items, model.processor.encode(items))
         recipe = Recipe("", epochs=1, batch_size=size, gradient_accumulation=steps)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(trainer.DifficultyTrainer, "_clip_grad_norm", note)
-            run_trainer(model, recipe, examples, items, examples, tmp_path / str(size))
+            run_trainer(model, recipe, encoded, encoded, tmp_path / str(size))
     assert gradients[0].abs().max() > 0.1
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
 

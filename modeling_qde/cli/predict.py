@@ -1,9 +1,12 @@
 """Estimate the difficulty of items from their text."""
 
 import argparse
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..intervals import DEFAULT_LEVEL
+from ..processes import is_writer
 from .options import add_columns, add_model, add_overwrite, add_precision
 
 SHOWN = {"vocabulary": ("L1", "L1_source_word", "en_target_word"), "question": ("group", "question")}
@@ -42,32 +45,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..files import check_output, read_items, write_table
-    from ..prediction import predict
+    from ..files import check_output, write_parts
+    from ..prediction import predict_in_parts
 
     if args.output:
         check_output(args.output, inputs=[args.items, args.bank], overwrite=args.overwrite)
-    items = read_items(args.items, columns=args.columns)
-    frame = predict(
-        items,
-        args.model,
-        adapters=args.adapter,
-        level=args.level,
-        bank=args.bank,
-        neighbours=args.neighbours,
-        columns=args.columns,
-        precision=args.precision or "auto",
-        allow_unknown_l1=args.allow_unknown_l1,
+    options = {
+        "level": args.level,
+        "precision": args.precision or "auto",
+        "allow_unknown_l1": args.allow_unknown_l1,
+    }
+    parts = predict_in_parts(
+        *(args.items, args.model, args.adapter, args.bank, args.neighbours, args.columns),
         overwrite=args.overwrite or not args.output,
+        options=options,
+        shared=True,
     )
-    if args.output:
-        write_table(frame, args.output)
-        print(f"Wrote {len(frame):,} estimates to {args.output}. {_direction(items, frame)}")
+    counts: Counter[tuple[str, str]] = Counter()
+
+    def frames() -> Iterator[Any]:
+        for items, frame in parts:
+            counts.update(zip(frame["higher_is"], (item.stratum for item in items.items), strict=True))
+            if not args.output:
+                _show(items, frame)
+            yield frame
+
+    if args.output and is_writer():
+        write_parts(frames(), args.output)
+        print(f"Wrote {counts.total():,} estimates to {args.output}. {_direction(counts)}")
     else:
-        _show(items, frame, args.level)
+        deque(frames(), 0)
+        print(f"{_direction(counts)} lower and upper form a {args.level * 100:g}% interval.")
 
 
-def _show(items: Any, frame: Any, level: float) -> None:
+def _show(items: Any, frame: Any) -> None:
     import pandas as pd
 
     from .terminal import print_table
@@ -87,14 +98,13 @@ def _show(items: Any, frame: Any, level: float) -> None:
             )
             for row in zip(texts, values, strict=True)
         ]
-    caption = f"{_direction(items, frame)} lower and upper form a {level * 100:g}% interval."
-    print_table(pd.DataFrame(shown), caption=caption)
+    print_table(pd.DataFrame(shown))
 
 
-def _direction(items: Any, frame: Any) -> str:
+def _direction(pairs: Iterable[tuple[str, str]]) -> str:
     strata: dict[str, set[str]] = {}
-    for item, way in zip(items.items, frame["higher_is"], strict=True):
-        strata.setdefault(way, set()).add(item.stratum)
+    for way, stratum in pairs:
+        strata.setdefault(way, set()).add(stratum)
     ways = [way if len(strata) == 1 else f"{way} for {', '.join(sorted(own))}" for way, own in strata.items()]
     return f"Higher is {' and '.join(ways)}."
 

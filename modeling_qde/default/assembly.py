@@ -16,6 +16,7 @@ from safetensors.torch import load_file, save_file
 from ..errors import InputError
 from ..files import atomic_file, atomic_folder
 from ..loading import load_pretrained
+from ..loading.models import quiet
 from ..processing_qde import read_config
 from .word_vectors import read_word_vectors
 
@@ -36,7 +37,7 @@ def default_model_path(packed: Path = PACKED) -> Path:
     if not folder.exists():
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                with atomic_folder(folder) as new:
+                with atomic_folder(folder) as new, quiet():
                     unpack(packed).save_pretrained(new)
     return folder
 

@@ -12,8 +12,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer, T5EncoderModel
 
+from ..acceleration import fast_inference
+from ..batching import in_order, like_length_batches
 from ..files import atomic_file
-from ..inference import uses_bf16
 from ..lexicon import english_words
 from ..pooling import masked_mean
 from ..processing_qde import text_key
@@ -34,7 +35,6 @@ def read_word_vectors() -> dict[str, Tensor]:
     return load_file(TABLE)
 
 
-@torch.no_grad()
 def word_vectors(
     read: Callable[[Tensor, Tensor], Tensor],
     encoder: Any,
@@ -42,19 +42,17 @@ def word_vectors(
     words: Sequence[str],
     precision: str,
 ) -> Tensor:
-    """`read(ids, mask)` for each word, in batches of one length."""
-    tokens, device = tokenizer(list(words))["input_ids"], encoder.device
-    lengths = torch.tensor([len(ids) for ids in tokens])
-    order, vectors = [], []
-    with torch.autocast(
-        device.type, torch.bfloat16, uses_bf16(precision, device.type, encoder.config.hidden_size)
-    ):
-        for length in lengths.unique():
-            for rows in (lengths == length).nonzero()[:, 0].split(512):
-                ids = torch.tensor([tokens[row] for row in rows], device=device)
-                vectors.append(read(ids, torch.ones_like(ids)).float().cpu())
-                order.append(rows)
-    return torch.cat(vectors)[torch.cat(order).argsort()]
+    """`read(ids, mask)` for each word."""
+    tokens = tokenizer(list(words))["input_ids"]
+    lengths, vectors = [len(ids) for ids in tokens], []
+    batches = list(like_length_batches(lengths, encoder.device))
+    with fast_inference([encoder], precision, max(lengths)):
+        for rows in batches:
+            batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
+            vectors.append(
+                read(*(batch[n].to(encoder.device) for n in ("input_ids", "attention_mask"))).cpu()
+            )
+    return in_order(vectors, batches).float()
 
 
 def leading_directions(vectors: Tensor, count: int) -> Tensor:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..files import Bank, folds_by_item
+from ..files import Bank, fold_parts
 from ..intervals import DEFAULT_LEVEL
 from ..training.recipe import Recipe, load_recipe
 from .inputs import Columns, joined, read_banks
@@ -46,10 +46,8 @@ def cross_validate(
     memo: dict[str, Any] = {}
     for run in range(seeds):
         seeded = replace(plan, seed=plan.seed + run)
-        for number, fold in enumerate(folds_by_item(bank.items, folds, seeded.seed), 1):
+        for number, (fold, train, test) in enumerate(fold_parts(bank.items, folds, seeded.seed), 1):
             logger.info("Fold %d of %d, seed %d", number, folds, seeded.seed)
-            train = [bank.items[row] for row in np.setdiff1d(np.arange(len(bank)), fold)]
-            test = [bank.items[row] for row in fold]
             runs[MODEL][run, fold] = _train_and_predict(replace(bank, items=train), test, seeded, memo)
             for name, values in fit_baselines(train, test, seeded.seed).items():
                 runs[name][run, fold] = values

@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.initialization import no_init_weights
 
 from ..errors import InputError
+from ..modeling_base import without_pooler
 from .models import MODELS, quiet
 
 
@@ -43,10 +44,8 @@ def load_encoder(
     }
     if missing := sorted(needed.intersection(report["missing_keys"])):
         raise InputError(f"the encoder {name} lacks weights, such as {missing[0]}")
-    if hasattr(encoder, "pooler"):
-        encoder.pooler = None
     encoder.config.name_or_path = tokenizer.name_or_path = ""  # a local path must not travel
-    return encoder, tokenizer
+    return without_pooler(encoder), tokenizer
 
 
 @dataclass(frozen=True)

@@ -1,53 +1,62 @@
 """The calibrated items that a model finds most like a new one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from ..errors import InputError
 from ..files import Bank
-from ..inference import run_batches
+from ..inference import after_readers, run_batches
 
 
-def nearest(model: Any, new: Bank, bank: Bank, count: int, precision: str) -> dict[str, list[Any]]:
-    """Columns `neighbour_1_id`, `_text`, `_value` and `_similarity`, and so on up to `count`.
+class Neighbours:
+    """Items are compared by the cosine of their encoder vectors. Values belong to an L1 or a group, so
+    neighbours come from the item's own wherever the bank has it."""
 
-    Items are compared by the cosine of their encoder vectors. Values belong to an L1 or a group, so
-    neighbours come from the item's own wherever the bank has it.
-    """
-    if bank.higher_is != model.config.higher_is:
-        raise InputError(
-            f"in {bank.table.name} a higher {bank.label_name} is {bank.higher_is}, but the model's "
-            f"higher values are {model.config.higher_is}; name a bank on the model's scale"
-        )
-    known, asked = (
-        run_batches(model, model.processor.encode(b.items), model.embed, precision) for b in (bank, new)
-    )
-    center = known.mean(0)
-    known, asked = (torch.nn.functional.normalize(vectors - center) for vectors in (known, asked))
-    numbers = {stratum: n for n, stratum in enumerate({item.stratum for item in bank.items})}
-    bank_strata, new_strata = (
-        torch.tensor([numbers.get(i.stratum, -1) for i in b.items]) for b in (bank, new)
-    )
+    def __init__(self, model: Any, bank: Bank, count: int, precision: str) -> None:
+        if bank.higher_is != model.config.higher_is:
+            raise InputError(
+                f"in {bank.table.name} a higher {bank.label_name} is {bank.higher_is}, but the model's "
+                f"higher values are {model.config.higher_is}; name a bank on the model's scale"
+            )
+        self.model, self.items, self.precision = model, bank.items, precision
+        self.count = min(count, len(bank))
+        self.numbers = {stratum: n for n, stratum in enumerate({item.stratum for item in bank.items})}
+        vectors, self.strata = self._read(bank.items)
+        self.center = vectors.mean(0)
+        self.vectors = torch.nn.functional.normalize(vectors - self.center)
 
-    columns: dict[str, list[Any]] = {}
-    for vectors, strata in zip(asked.split(256), new_strata[:, None].split(256), strict=True):
-        cosines = (vectors @ known.T).masked_fill((strata != bank_strata) & (strata >= 0), -torch.inf)
-        best = cosines.topk(min(count, len(bank)))
-        for similarities, places in zip(best.values.tolist(), best.indices.tolist(), strict=True):
-            for rank, (similarity, place) in enumerate(zip(similarities, places, strict=True), 1):
-                item = bank.items[place]
-                cells = {
-                    "id": item.item_id,
-                    "text": title(item),
-                    "value": item.label,
-                    "similarity": similarity,
-                }
-                for name, cell in cells.items():
-                    columns.setdefault(f"neighbour_{rank}_{name}", []).append(
-                        cell if similarity > -2 else None
-                    )
-    return columns
+    def _read(self, items: Sequence[Any]) -> tuple[torch.Tensor, torch.Tensor]:
+        model = self.model
+        examples = after_readers(model, model.processor.encode(items), self.precision)
+        strata = torch.tensor([self.numbers.get(item.stratum, -1) for item in items])
+        return run_batches(model, examples, model.embed, self.precision), strata
+
+    def __call__(self, items: Sequence[Any]) -> dict[str, list[Any]]:
+        """Columns `neighbour_1_id`, `_text`, `_value` and `_similarity`, and so on."""
+        asked, asked_strata = self._read(items)
+        asked = torch.nn.functional.normalize(asked - self.center)
+        columns: dict[str, list[Any]] = {}
+        for vectors, strata in zip(asked.split(256), asked_strata[:, None].split(256), strict=True):
+            cosines = (vectors @ self.vectors.T).masked_fill(
+                (strata != self.strata) & (strata >= 0), -torch.inf
+            )
+            best = cosines.topk(self.count)
+            for similarities, places in zip(best.values.tolist(), best.indices.tolist(), strict=True):
+                for rank, (similarity, place) in enumerate(zip(similarities, places, strict=True), 1):
+                    item = self.items[place]
+                    cells = {
+                        "id": item.item_id,
+                        "text": title(item),
+                        "value": item.label,
+                        "similarity": similarity,
+                    }
+                    for name, cell in cells.items():
+                        columns.setdefault(f"neighbour_{rank}_{name}", []).append(
+                            cell if similarity > -2 else None
+                        )
+        return columns
 
 
 def title(item: Any) -> str:

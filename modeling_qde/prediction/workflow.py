@@ -1,15 +1,18 @@
 """`predict`. Torch loads only once the input is known to be good."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from tqdm.auto import tqdm
 
 from ..errors import InputError
-from ..files import Bank, read_items, refuse_clash, with_columns
+from ..files import Bank, read_items, read_items_in_parts, refuse_clash, with_columns
 from ..intervals import DEFAULT_LEVEL, check_level
 from ..items import ItemError
+from ..processes import is_writer
 from ..rows import check_l1
 
 ESTIMATES = ("prediction", "lower", "upper", "truncated", "higher_is")
@@ -37,29 +40,65 @@ def predict(
 
     >>> predict("examples/vocabulary.csv")[["en_target_word", "prediction", "lower", "upper"]]
     """
-    check_level(level)
-    read = read_items(items, columns=columns)
+    options = {"level": level, "precision": precision, "allow_unknown_l1": allow_unknown_l1}
+    parts = predict_in_parts(items, model, adapters, bank, neighbours, columns, overwrite, options)
+    return pd.concat([frame for _, frame in parts], ignore_index=True)
+
+
+def predict_in_parts(
+    items: Any,
+    model: Any,
+    adapters: Sequence[Any],
+    bank: Any,
+    neighbours: int,
+    columns: Mapping[str, str] | None,
+    overwrite: bool,
+    options: dict[str, Any],
+    shared: bool = False,
+) -> Iterator[tuple[Bank, pd.DataFrame]]:
+    """`predict`, part by part, after every row has been checked. A launcher's processes work `shared`."""
+    check_level(options["level"])
+    parts: Callable[[], Iterable[Bank]] = (
+        read_items_in_parts(items, columns)
+        if isinstance(items, str | os.PathLike)
+        else [read_items(items, columns=columns)].copy
+    )
+    total, l1s = 0, set()
+    for part in parts():
+        total += len(part)
+        l1s |= {item.L1 for item in part.items if item.task == "vocabulary"}
     if not overwrite:
-        refuse_clash(read.table, COLUMNS)
-    if model is None and read.task != "vocabulary":
+        refuse_clash(part.table, COLUMNS)
+    if model is None and part.task != "vocabulary":
         raise InputError(
-            f"{read.table.name} holds questions, and the default model is for vocabulary. Train a model "
+            f"{part.table.name} holds questions, and the default model is for vocabulary. Train a model "
             "on your own bank with `qde train`, and name it with --model"
         )
-    known = None if bank is None else read_items(bank, labelled=True, columns=columns, task=read.task)
+    known = None if bank is None else read_items(bank, labelled=True, columns=columns, task=part.task)
     if neighbours < 1:
         raise InputError(f"the number of neighbours must be 1 or more, not {neighbours}")
 
+    from ..inference import CHUNK_ITEMS
     from ..loading import load_model
-    from .neighbours import nearest
+    from ..processes.group import join_processes, shared_out
+    from .neighbours import Neighbours
 
+    if shared:
+        join_processes()
     model = load_model(model, adapters)
-    estimates = estimate(model, read, level=level, precision=precision, allow_unknown_l1=allow_unknown_l1)
-    new = {name: estimates[name] for name in ESTIMATES}
-    new["interval_level"] = [level] * len(read)
-    if known is not None:
-        new |= nearest(model, read, known, neighbours, precision)
-    return with_columns(read.table, new, overwrite)
+    for own in [part] if l1s <= set(model.known_strata) else parts():  # to name the row before any is scored
+        check_items(model, own, options["allow_unknown_l1"])
+    nearest = None if known is None else Neighbours(model, known, neighbours, options["precision"])
+    work = partial(model.predict, explained=set(), **options)
+    with _progress(total=total) as bar:
+        for part in parts():
+            rows: list[dict[str, Any]] = []
+            for start in range(0, len(part), CHUNK_ITEMS):
+                chunk = part.items[start : start + CHUNK_ITEMS]
+                rows += shared_out(work, chunk) if shared else work(chunk)
+                bar.update(len(chunk))
+            new = dict(_frame(rows).items()) | {"interval_level": [options["level"]] * len(part)}
+            yield part, with_columns(part.table, new | (nearest(part.items) if nearest else {}), overwrite)
 
 
 def check_items(model: Any, bank: Bank, allow_unknown_l1: bool = False) -> None:
@@ -75,8 +114,12 @@ def check_items(model: Any, bank: Bank, allow_unknown_l1: bool = False) -> None:
 
 def estimate(model: Any, bank: Bank, **options: Any) -> pd.DataFrame:
     """The `ESTIMATES` of each item. `lower` and `upper` are NaN where there is no interval."""
-    check_items(model, bank, options.get("allow_unknown_l1", False))
-    rows = tqdm(
-        model.iter_predict(bank.items, **options), total=len(bank), unit="item", delay=5, disable=None
-    )
-    return pd.DataFrame(list(rows), columns=list(ESTIMATES)).astype({"lower": float, "upper": float})
+    return _frame(list(_progress(model.iter_predict(bank.items, **options), total=len(bank))))
+
+
+def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(ESTIMATES)).astype({"lower": float, "upper": float})
+
+
+def _progress(rows: Any = None, *, total: int) -> Any:
+    return tqdm(rows, total=total, unit="item", delay=5, disable=None if is_writer() else True)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import atomic_folder, check_folder, item_groups, read_items
+from ..files import atomic_folder, check_folder, read_items
+from ..processes import is_writer
 from .recipe import FOLDER, load_recipe
-from .workflow import checkpoint_folder
+from .running import check_enough, check_settings, checkpoint_folder
 
 FEWEST_ITEMS = 20
 SETTINGS = (
@@ -46,23 +47,24 @@ def adapt(
         raise InputError(
             f"{bank.table.name} has the L1s {', '.join(l1s)}; an adapter serves one, so split the file"
         )
-    if (count := len(set(item_groups(bank.items)))) < FEWEST_ITEMS:
-        raise InputError(
-            f"{bank.table.name} has {count} different items; adapting needs {FEWEST_ITEMS} or more"
-        )
-    if unknown := sorted(set(settings) - set(SETTINGS)):
-        raise InputError(f"adapting has no setting {unknown[0]}; it has {', '.join(SETTINGS)}")
+    check_enough(bank, FEWEST_ITEMS, "adapting")
+    check_settings(settings, SETTINGS, "adapting")
     recipe = load_recipe("vocabulary", FOLDER / "adapter.yaml", **settings)
     if not recipe.lora_rank:
         raise InputError("an adapter's lora_rank must be 1 or more")
 
     from ..loading.adapters import merge_adapter, open_base, save_adapter
+    from ..loading.models import quiet
+    from ..processes.group import join_processes
     from .adaptation import fit_adapter
 
+    join_processes()
     base, reference = open_base(model)
     with checkpoint_folder(output, recipe, bank.items, reference) as checkpoints:
         adapted = fit_adapter(base, bank, recipe, checkpoints)
-        with atomic_folder(output, overwrite) as folder:
+        if not is_writer():
+            return merge_adapter(adapted)
+        with atomic_folder(output, overwrite) as folder, quiet():
             if not merge:
                 save_adapter(adapted, folder, reference)
             merged = merge_adapter(adapted)

@@ -16,7 +16,6 @@ from ..files import Bank
 from ..inference import estimates
 from .blending import blend, kernel_data, kernel_errors, network_errors
 from .build import label_scale
-from .fast_path import frozen_in_bf16, trains_in_bf16
 from .finetune import run_trainer
 from .fitting import hold_out
 from .kernel import KernelData, fit_prior, fit_weights
@@ -33,8 +32,9 @@ def fit_adapter(model: Any, bank: Bank, recipe: Recipe, checkpoints: Path) -> An
     set_seed(recipe.seed)
     items, held_out = hold_out(bank, None, recipe)
     encoded = encode(model, [*items, *held_out], recipe)
-    examples, held = encoded[: len(items)], encoded[len(items) :]
-    before = _rescale(model, bank, items, encoded, recipe.precision)[len(items) :]
+    trained, unseen = torch.arange(len(encoded.items)).split([len(items), len(held_out)])
+    train, held = encoded.part(trained.tolist()), encoded.part(unseen.tolist())
+    before = _rescale(model, bank, items, encoded.examples, recipe.precision)[len(items) :]
     base_weight, config.kernel_weight = config.kernel_weight, 0.0
     record_training(model, items, held_out, {"settings": asdict(recipe), "base": config.record})
 
@@ -50,12 +50,10 @@ def fit_adapter(model: Any, bank: Bank, recipe: Recipe, checkpoints: Path) -> An
     adapted = get_peft_model(model, lora)
     own = model.adaptation.modules_to_save["default"]
     untrained = {name: tensor.clone() for name, tensor in model.state_dict().items() if ".default." in name}
-    with frozen_in_bf16(model.encoder, trains_in_bf16(model, recipe)):
-        run_trainer(model, recipe, examples, held_out, held, checkpoints)
-    after = network_errors(model, held, recipe.precision)
+    run_trainer(model, recipe, train, held, checkpoints)
+    after = network_errors(model, held.examples, recipe.precision)
     if config.kernel_points:
-        data = kernel_data(model, [*items, *held_out], encoded, recipe.precision)
-        trained, unseen = torch.arange(len(encoded)).split([len(items), len(held_out)])
+        data = kernel_data(model, encoded, recipe.precision)
         _add_kernel(model, own, data[trained], recipe.seed)
         after = blend(config, after, kernel_errors(model, data[unseen], own).numpy() * config.label_std)
 

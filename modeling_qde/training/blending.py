@@ -1,6 +1,5 @@
 """The kernel head's view of a bank, and its weight against the network."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +11,14 @@ from ..evaluation.metrics import rmse
 from ..files import item_groups
 from ..inference import estimates, run_batches
 from .kernel import STARTS, KernelData
+from .readers import Encoded
 
 PULL_ROWS = 20
 WILD_ESTIMATE = 20  # standard deviations from the mean label
 
 
-def kernel_data(model: Any, items: Sequence[Any], examples: list[Any], precision: str) -> KernelData:
+def kernel_data(model: Any, encoded: Encoded, precision: str) -> KernelData:
+    items, examples = encoded
     config, widths = model.config, torch.tensor(model.kernel_blocks())
     centred = [e["labels"] - e.get("offsets", 0.0) - config.label_mean for e in examples]
     return KernelData(

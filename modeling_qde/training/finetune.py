@@ -1,16 +1,19 @@
 """Gradient training of a model's encoder and heads."""
 
 import logging
-from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from peft import LoraConfig, get_peft_model
 from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
 
+from ..acceleration import plain_attention, uses_bf16
 from ..loading import best_device
-from .fast_path import frozen_in_bf16, plain_attention, trains_in_bf16
+from .fast_path import fast_lora
 from .metric import metrics_for
+from .readers import Encoded
 from .recipe import Recipe
 from .trainer import DifficultyTrainer, last_checkpoint
 
@@ -31,52 +34,45 @@ class Progress(ProgressCallback):
             self.training_bar.write(f"Epoch {state.epoch:.3g}, held out: {scores}", file=self.training_bar.fp)
 
 
-def finetune(
-    model: Any,
-    recipe: Recipe,
-    examples: list[Any],
-    held_out: Sequence[Any],
-    held: list[Any],
-    checkpoints: Path,
-) -> Any:
-    """Train `model` in place, ending at the epoch with the lowest RMSE on the `held_out` items."""
+def choose_trainable(model: Any, recipe: Recipe) -> Any:
+    """Freeze what the recipe does not train. With LoRA, returns the peft model around the encoder."""
     for reader in getattr(model, "readers", ()):
         reader.requires_grad_(False)
     if not recipe.lora_rank:
         model.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-        return run_trainer(model, recipe, examples, held_out, held, checkpoints)
+        return None
     lora = LoraConfig(r=recipe.lora_rank, lora_alpha=2 * recipe.lora_rank, target_modules="all-linear")
-    adapted = get_peft_model(model.encoder, lora)  # which changes the encoder in place
-    with frozen_in_bf16(model.encoder, trains_in_bf16(model, recipe)):
-        state = run_trainer(model, recipe, examples, held_out, held, checkpoints)
-    model.encoder = adapted.merge_and_unload()
+    return get_peft_model(model.encoder, lora)  # which changes the encoder in place
+
+
+def finetune(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path) -> Any:
+    """Train `model` in place, ending at the epoch with the lowest RMSE on the `held` items."""
+    adapted = choose_trainable(model, recipe)
+    state = run_trainer(model, recipe, train, held, checkpoints)
+    if adapted:
+        model.encoder = adapted.merge_and_unload()
     return state
 
 
-def run_trainer(
-    model: Any,
-    recipe: Recipe,
-    examples: list[Any],
-    held_out: Sequence[Any],
-    held: list[Any],
-    checkpoints: Path,
-) -> Any:
+def run_trainer(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path) -> Any:
     """Train the weights that require gradients, resuming from `checkpoints`, and return Trainer's state."""
-    encoded = zip(held_out, held, strict=True)
-    items, validation = zip(*sorted(encoded, key=lambda pair: len(pair[1]["input_ids"])), strict=True)
-    trainer = make_trainer(
-        model,
-        recipe,
-        checkpoints,
-        bf16=trains_in_bf16(model, recipe),
-        best_by="rmse",
-        eval_batch_size=2 * recipe.batch_size,
-        train_dataset=examples,
-        eval_dataset=list(validation),
-        data_collator=model.processor.collate,
-        compute_metrics=metrics_for(items, getattr(model.config, "pos_labels", [])),
-    )
-    return train_or_resume(trainer, checkpoints)
+    options = regression_options(model, recipe, train, held)
+    with fast_lora(model.encoder, options["bf16"]) if recipe.lora_rank else nullcontext():
+        return train_or_resume(make_trainer(model, recipe, checkpoints, **options), checkpoints)
+
+
+def regression_options(model: Any, recipe: Recipe, train: Encoded, held: Encoded) -> dict[str, Any]:
+    """What `make_trainer` needs for a difficulty model."""
+    held = held.part(np.argsort([len(example["input_ids"]) for example in held.examples], stable=True))
+    return {
+        "bf16": uses_bf16(recipe.precision, best_device().type, model.config.encoder_config.hidden_size),
+        "best_by": "rmse",
+        "eval_batch_size": 2 * recipe.batch_size,
+        "train_dataset": train.examples,
+        "eval_dataset": held.examples,
+        "data_collator": model.processor.collate,
+        "compute_metrics": metrics_for(held.items, getattr(model.config, "pos_labels", [])),
+    }
 
 
 def make_trainer(
@@ -100,7 +96,8 @@ def make_trainer(
         seed=recipe.seed,
         bf16=bf16,
         use_cpu=best_device().type == "cpu",
-        dataloader_pin_memory=best_device().type == "cuda",
+        dataloader_pin_memory=False,
+        ddp_broadcast_buffers=False,
         eval_strategy="epoch",
         save_strategy="epoch",
         save_total_limit=2,
@@ -124,7 +121,7 @@ def make_trainer(
 def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> Any:
     if resume := last_checkpoint(checkpoints):
         logger.info("Resuming from %s", resume)
-    with plain_attention(trainer.model, trainer.args.use_cpu):
+    with plain_attention(trainer.model.encoder, trainer.recipe.max_length):
         trainer.train(resume_from_checkpoint=resume)
     # Without this, later calls would run in bf16.
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)

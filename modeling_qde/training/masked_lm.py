@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, set_seed
 
+from ..acceleration import uses_bf16
 from ..errors import InputError
-from ..inference import uses_bf16
 from ..loading import best_device, load_encoder
 from ..sequences import Template
 from .finetune import make_trainer, train_or_resume

@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..files import atomic_folder, check_folder, read_text
-from .recipe import FOLDER, load_recipe
-from .workflow import checkpoint_folder
+from ..processes import is_writer
+from .recipe import FOLDER, Recipe, load_recipe
+from .running import check_settings, checkpoint_folder
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -31,20 +32,24 @@ def pretrain(
     >>> pretrain("lectures/", "my-encoder", encoder="distilbert/distilbert-base-uncased")
     """
     check_folder(output, overwrite)
-    if unknown := sorted(set(settings) - set(SETTINGS)):
-        raise InputError(f"pre-training has no setting {unknown[0]}; it has {', '.join(SETTINGS)}")
-    recipe = load_recipe("question", FOLDER / "pretraining.yaml", **settings)
-    paragraphs = read_paragraphs(documents)
+    recipe, paragraphs = pretraining_recipe(settings), read_paragraphs(documents)
 
+    from ..loading.models import quiet
     from .masked_lm import fit_masked_lm
 
     with checkpoint_folder(output, recipe, paragraphs) as checkpoints:
         model, tokenizer, losses = fit_masked_lm(paragraphs, recipe, checkpoints)
-        with atomic_folder(output, overwrite) as folder:
-            model.save_pretrained(folder)
-            tokenizer.save_pretrained(folder)
-            (folder / "pretraining.json").write_text(json.dumps(losses, indent=2) + "\n")
+        if is_writer():
+            with atomic_folder(output, overwrite) as folder, quiet():
+                model.save_pretrained(folder)
+                tokenizer.save_pretrained(folder)
+                (folder / "pretraining.json").write_text(json.dumps(losses, indent=2) + "\n")
     return losses
+
+
+def pretraining_recipe(settings: Mapping[str, Any]) -> Recipe:
+    check_settings(settings, SETTINGS, "pre-training")
+    return load_recipe("question", FOLDER / "pretraining.yaml", **settings)
 
 
 def read_paragraphs(documents: Paths) -> list[str]:

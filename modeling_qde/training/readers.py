@@ -1,17 +1,19 @@
 """Preparing a model's frozen encoders, and running them once for all epochs."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from tqdm.auto import tqdm
 
 from ..default.word_vectors import leading_directions, to_int8, word_vectors
-from ..inference import run_batches
+from ..inference import read_meanings, with_meanings
 from ..lexical import clue_of
 from ..lexicon import english_words
+from ..processes import is_writer
+from ..processes.group import shared_out
 from ..processing_qde import text_key
 from .recipe import Recipe
 
@@ -21,6 +23,17 @@ Memo = dict[str, dict[Any, torch.Tensor]]
 
 STEP_ITEMS = 1024
 FEWEST_WORDS = 5000  # to find the directions in which words differ
+
+
+class Encoded(NamedTuple):
+    """Items, and the model's inputs for each."""
+
+    items: list[Any]
+    examples: list[dict[str, Any]]
+
+    def part(self, rows: Iterable[int]) -> "Encoded":
+        places = list(rows)
+        return Encoded([self.items[i] for i in places], [self.examples[i] for i in places])
 
 
 def fill_reader(model: Any, number: int, precision: str) -> None:
@@ -41,27 +54,25 @@ def fill_reader(model: Any, number: int, precision: str) -> None:
         reader.clues.copy_(torch.tensor([clue_of(word) for word in words[:rivals]]))
 
 
-def encode(
-    model: Any, items: Sequence[Any], recipe: Recipe, memo: Memo | None = None
-) -> list[dict[str, Any]]:
+def encode(model: Any, items: list[Any], recipe: Recipe, memo: Memo | None = None) -> Encoded:
     """Encoded examples, in which what frozen encoders find stands in for their inputs.
 
     `memo` keeps those findings for later runs of the same recipe, such as the folds of a cross-validation.
     """
     examples = model.processor.encode(items)
     if not (model.config.readers if model.config.task == "vocabulary" else not recipe.epochs):
-        return examples
+        return Encoded(items, examples)
     known = {} if memo is None else memo.setdefault(recipe.encoder, {})
     new = [place for place, item in enumerate(items) if item not in known]
-    with tqdm(total=len(new), desc="Reading the items", unit="item", delay=5) as bar:
+    new.sort(key=lambda place: examples[place].get("word_keys", 0))
+
+    def read(own: Sequence[Any]) -> list[torch.Tensor]:
+        return [row.clone() for row in read_meanings(model, own, recipe.precision)]
+
+    with tqdm(total=len(new), desc="Reading the items", unit="item", delay=5, disable=not is_writer()) as bar:
         for start in range(0, len(new), STEP_ITEMS):
             places = new[start : start + STEP_ITEMS]
-            found = run_batches(
-                model, [examples[place] for place in places], model.meanings, recipe.precision
-            )
+            found = shared_out(read, [examples[place] for place in places])
             known.update(zip((items[place] for place in places), found, strict=True))
             bar.update(len(places))
-    for example, item in zip(examples, items, strict=True):
-        example["meanings"] = known[item]
-        del example["part_ids"]
-    return examples
+    return Encoded(items, with_meanings(examples, (known[item] for item in items)))

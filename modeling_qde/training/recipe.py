@@ -64,22 +64,28 @@ class Recipe:
     seed: int = 0
 
 
-def load_recipe(task: str, name: str | os.PathLike[str] = "default", **overrides: Any) -> Recipe:
-    """A packaged recipe by name, or a YAML file by path, with `overrides` on top.
-
-    >>> load_recipe("vocabulary", "paper", epochs=2).epochs
-    2.0
-    """
-    packaged = {path.stem: path for path in sorted((FOLDER / task).glob("*.yaml"))}
+def read_settings(name: str | os.PathLike[str], folder: Path, kind: str) -> tuple[Path, dict[Any, Any]]:
+    """The YAML file that is packaged in `folder` under `name`, or else at that path, and what it holds."""
+    packaged = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
     path = packaged.get(str(name), Path(name))
     if not path.is_file():
-        raise InputError(f"{name} is neither a file nor a {task} recipe; those are {', '.join(packaged)}")
+        raise InputError(f"{name} is neither a file nor a {kind}; those are {', '.join(packaged)}")
     try:
         written = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(written, dict):
         raise InputError(f"{path} must hold lines of the form `name: value`")
+    return path, written
+
+
+def load_recipe(task: str, name: str | os.PathLike[str] = "default", **overrides: Any) -> Recipe:
+    """A packaged recipe by name, or a YAML file by path, with `overrides` on top.
+
+    >>> load_recipe("vocabulary", "paper", epochs=2).epochs
+    2.0
+    """
+    path, written = read_settings(name, FOLDER / task, f"{task} recipe")
     settings = {key: _checked(task, str(key), value, f"{path}: ") for key, value in written.items()}
     if "encoder" in overrides:  # what the file says of its own encoder does not hold for another
         settings.pop("english_encoder", None)

@@ -18,9 +18,8 @@ from ..psychometrics import calibrate
 logger = logging.getLogger(__name__)
 
 
-def open_dataset(name: str | os.PathLike[str]) -> tuple[Any, Any, str | None]:
-    """The train split of a corpus, an exported folder or a Hub dataset, its validation split if it has one,
-    and the name to record for it, which is never a local path."""
+def open_dataset(name: str | os.PathLike[str]) -> tuple[Mapping[str, Any], str | None]:
+    """The splits of a corpus, an exported folder or a Hub dataset, and a name to record that is no path."""
     name = os.fspath(name)
     recorded: str | None
     if dataset_scripts.is_corpus(name) or not ("/" in name or Path(name.partition(":")[0]).exists()):
@@ -31,7 +30,7 @@ def open_dataset(name: str | os.PathLike[str]) -> tuple[Any, Any, str | None]:
         raise InputError(f"the dataset {name} has no train split here, only {', '.join(splits)}")
     if recorded and "validation" not in splits:
         recorded += TRAIN_ONLY
-    return splits["train"], splits.get("validation"), recorded
+    return splits, recorded
 
 
 def label_from_log(questions: Any, log: Any, columns: Mapping[str, str] | None, **options: Any) -> Bank:

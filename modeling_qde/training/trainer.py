@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.data_loader import prepare_data_loader
 from safetensors.torch import save_file
 from transformers import Trainer, TrainerCallback
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from ..errors import DivergenceError
+from ..processes import is_writer, process_count, process_number
+from ..processes.group import wait_for_all
 from .recipe import Recipe
 
 SCALARS = ("mix.scores", "mix.gamma", "log_variances")
@@ -49,7 +52,9 @@ class Checkpoints(TrainerCallback):
             control.should_save = True
 
     def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        (Path(args.output_dir) / f"checkpoint-{state.global_step}" / DONE).touch()
+        wait_for_all()  # each process saves its own random state
+        if is_writer():
+            (Path(args.output_dir) / f"checkpoint-{state.global_step}" / DONE).touch()
 
 
 def last_checkpoint(folder: Path) -> str | None:
@@ -65,9 +70,26 @@ class DifficultyTrainer(Trainer):
         self.recipe = recipe
         self.add_callback(Checkpoints)
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> LikeLengthSampler:
-        lengths = [len(example["input_ids"]) for example in train_dataset or self.train_dataset]
-        return LikeLengthSampler(lengths, self.args.train_batch_size, self.args.seed)
+    def get_train_dataloader(self) -> Any:
+        """The same batches for any number of processes, each of which takes its share of every batch.
+
+        Trainer's own loader multiplies the batch size by that number, and fills the last batch with repeats.
+        """
+        count, number = process_count(), process_number()
+
+        def own_share(rows: list[Any]) -> dict[str, Any]:
+            own = rows[number::count]  # a process with no row runs another's at no weight, to keep in step
+            return {**self.data_collator(own or rows[:1]), "share": count * len(own) / len(rows)}
+
+        examples, size = self.train_dataset, self.recipe.batch_size
+        sampler = LikeLengthSampler([len(example["input_ids"]) for example in examples], size, self.args.seed)
+        loader = torch.utils.data.DataLoader(examples, size, sampler=sampler, collate_fn=own_share)
+        return prepare_data_loader(loader, num_processes=1, process_index=0)
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        share = inputs.pop("share", None)
+        loss = super().compute_loss(model, inputs, *args, **kwargs)
+        return loss if share is None else loss * share
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         # Mixing weights and log-variances would barely move at an encoder's rate, and must not decay.

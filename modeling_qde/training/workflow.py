@@ -1,16 +1,15 @@
 """`train`: files in, a saved model out."""
 
-import contextlib
-import hashlib
 import os
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import DivergenceError, InputError
+from ..errors import InputError
 from ..files import Bank, atomic_folder, check_folder, read_items
+from ..processes import is_writer
 from .recipe import load_recipe
+from .running import checkpoint_folder
 from .sources import label_from_log, open_dataset
 
 
@@ -42,7 +41,8 @@ def train(
         )
     corpus = None
     if dataset:
-        items, validation, corpus = open_dataset(dataset)
+        splits, corpus = open_dataset(dataset)
+        items, validation = splits["train"], splits.get("validation")
     if log is not None:
         items = label_from_log(items, log, columns, min_responses=min_responses)
     bank = read_items(items, labelled=True, columns=columns)
@@ -53,7 +53,8 @@ def train(
         check_validation(bank, checks)
     plan = load_recipe(bank.task, recipe, **settings)
 
-    from .fitting import fit  # torch loads only once the inputs are known to be good
+    from ..loading.models import quiet  # torch loads only once the inputs are known to be good
+    from .fitting import fit
     from .results import record_split
 
     with checkpoint_folder(output, plan, bank.items, checks and checks.items) as checkpoints:
@@ -61,8 +62,9 @@ def train(
         model.config.record |= {"recipe": Path(recipe).stem, "dataset": corpus}
         if checks and (plan.holdout or not plan.epochs):
             record_split(model, "validation", checks.items)
-        with atomic_folder(output, overwrite) as folder:
-            model.save_pretrained(folder)
+        if is_writer():
+            with atomic_folder(output, overwrite) as folder, quiet():
+                model.save_pretrained(folder)
     return model
 
 
@@ -84,24 +86,3 @@ def check_validation(bank: Bank, validation: Bank) -> None:
             raise InputError(
                 f"{validation.table.where(row, 'L1')}: {bank.table.name} has no items for {item.L1!r}"
             )
-
-
-@contextlib.contextmanager
-def checkpoint_folder(output: str | os.PathLike[str], *run: Any) -> Iterator[Path]:
-    """A folder beside `output` that only this very run will resume from. It goes when the run ends."""
-    target = Path(output).expanduser().resolve()
-    folder = (
-        target.with_name(f"{target.name}.checkpoints") / hashlib.sha256(repr(run).encode()).hexdigest()[:16]
-    )
-
-    def remove() -> None:
-        shutil.rmtree(folder, ignore_errors=True)
-        with contextlib.suppress(OSError):
-            folder.parent.rmdir()
-
-    try:
-        yield folder
-    except DivergenceError:
-        remove()
-        raise
-    remove()

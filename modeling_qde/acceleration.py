@@ -1,0 +1,114 @@
+"""Number formats and matrix products: what the hardware does fastest, within rounding of the exact result."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .configuration_qde import check_choice
+from .derived import derived
+
+PRECISIONS = ("auto", "fp32", "bf16")
+NARROW_ENCODER = 256  # below this width, bf16 costs accuracy and saves no time
+SHORT_TEXT = 512  # tokens; plain attention holds a square of scores for each text
+
+
+@cache
+def has_bf16(device_type: str) -> bool:
+    """Whether the hardware multiplies in bf16. Where it does not, bf16 is emulated and slower than fp32."""
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device_type == "mps":
+        return torch.backends.mps.is_macos_or_newer(14, 0)
+    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA") or "ALL"
+    allowed = bool(re.search("ALL|DEFAULT|F.?16|AMX|AVX10", limit.upper()))
+    return device_type == "cpu" and native and allowed and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def uses_bf16(precision: str, device_type: str, width: int) -> bool:
+    check_choice("precision", precision, PRECISIONS)
+    return precision == "bf16" or (precision == "auto" and width >= NARROW_ENCODER and has_bf16(device_type))
+
+
+def can_pack(device_type: str, dtype: torch.dtype) -> bool:
+    """Whether oneDNN has kernels of its own for this processor and format."""
+    x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return device_type == "cpu" and x86 and (dtype == torch.float32 or has_bf16("cpu"))
+
+
+class PackedMatrix:
+    """A fixed linear map in oneDNN's blocked layout, which an ordinary product builds at every call."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+        self.dtype = dtype
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach().to(dtype).contiguous(), None)
+        self.bias = None if bias is None else bias.detach().to(dtype)
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.to(self.dtype).contiguous()
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+
+
+def _packed(linear: nn.Linear, dtype: torch.dtype) -> PackedMatrix:
+    build = partial(PackedMatrix, linear.weight, linear.bias, dtype)
+    return derived(linear, dtype, list(linear.parameters()), build)
+
+
+@contextmanager
+def replacing_forward(forwards: Mapping[Any, Callable[..., Tensor]]) -> Iterator[None]:
+    """Meanwhile, each module runs its function in place of its class's `forward`."""
+    for module, forward in forwards.items():
+        module.forward = forward
+    try:
+        yield
+    finally:
+        for module in forwards:
+            del module.forward
+
+
+@contextmanager
+def plain_attention(encoder: Any, longest: int) -> Iterator[None]:
+    """On a CPU, plain products beat the fused attention kernel on short texts, and by far in training."""
+    fused = encoder.config._attn_implementation
+    if encoder.device.type == "cpu" and longest <= SHORT_TEXT:
+        encoder.config._attn_implementation = "eager"
+    try:
+        yield
+    finally:
+        encoder.config._attn_implementation = fused
+
+
+@contextmanager
+def first_token_only(encoder: Any, enabled: bool) -> Iterator[None]:
+    """For a caller that reads only the first token: the last layer of a BERT or XLM-R finishes no other."""
+    with ExitStack() as stack:
+        if enabled and encoder.config.model_type in ("bert", "roberta", "xlm-roberta"):
+            finish = encoder.encoder.layer[-1].attention.output
+            stack.enter_context(
+                finish.register_forward_pre_hook(lambda _, both: tuple(s[:, :1] for s in both))
+            )
+        yield
+
+
+@contextmanager
+def fast_inference(encoders: Sequence[Any], precision: str, longest: int) -> Iterator[None]:
+    """Run `encoders` without gradients, in the precision asked for or else the fastest."""
+    device = encoders[0].device.type
+    bf16 = uses_bf16(precision, device, encoders[0].config.hidden_size)
+    dtype = torch.bfloat16 if bf16 else torch.float32
+    with ExitStack() as stack:
+        for encoder in encoders:
+            stack.enter_context(plain_attention(encoder, longest))
+            if can_pack(device, dtype) and encoder.dtype in (dtype, torch.float32):
+                # A layer that has a `forward` of its own is offloaded, or in training.
+                linears = [m for m in encoder.modules() if type(m) is nn.Linear and "forward" not in vars(m)]
+                stack.enter_context(replacing_forward({own: _packed(own, dtype) for own in linears}))
+        # One autocast block for all batches, so that each weight is converted once.
+        with torch.no_grad(), torch.autocast(device, torch.bfloat16, enabled=bf16):
+            yield

@@ -1,0 +1,14 @@
+# The default recipe on four layers of a small encoder: minutes to train, and quick to predict.
+encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+encoder_layers: 4
+encoder_dropout: 0
+lora_rank: 12
+token_pooling: mean
+head_size: 256
+features: true
+readers: [encoder]
+word_vectors: true
+kernel_points: 4096
+epochs: 1
+learning_rate: 5.0e-4
+head_learning_rate: 1.0e-3

@@ -1,0 +1,51 @@
+"""What every kind of training run does around its work: checks and checkpoints."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import DivergenceError, InputError
+from ..files import Bank, item_groups
+from ..processes import is_writer
+
+
+def check_enough(bank: Bank, fewest: int, work: str) -> None:
+    if (count := len(set(item_groups(bank.items)))) < fewest:
+        raise InputError(f"{bank.table.name} has {count} different items; {work} needs {fewest} or more")
+
+
+def check_settings(given: Collection[str], allowed: Collection[str], work: str) -> None:
+    if unknown := sorted(set(given) - set(allowed)):
+        raise InputError(f"{work} has no setting {unknown[0]}; it has {', '.join(allowed)}")
+
+
+def fingerprint(*run: Any) -> str:
+    return hashlib.sha256(repr(run).encode()).hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def checkpoint_folder(output: str | os.PathLike[str], *run: Any) -> Iterator[Path]:
+    """A folder beside `output` that only this very run will resume from. It goes when the run ends."""
+    from ..processes.group import join_processes, wait_for_all
+
+    join_processes()
+    target = Path(output).expanduser().resolve()
+    folder = target.with_name(f"{target.name}.checkpoints") / fingerprint(*run)
+
+    def remove() -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            folder.parent.rmdir()
+
+    try:
+        yield folder
+    except DivergenceError:
+        remove()
+        raise
+    wait_for_all()
+    if is_writer():
+        remove()
