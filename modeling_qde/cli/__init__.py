@@ -5,15 +5,32 @@ Those modules import their workflow inside `run`, so that help and usage errors 
 """
 
 import argparse
+import atexit
+import gc
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
 from .. import __version__
 from ..errors import InputError
+from ..processes import is_writer, process_count
 
-COMMANDS = ("predict", "train", "evaluate", "calibrate", "adapt", "pretrain", "dataset", "card", "push")
+COMMANDS = (
+    "predict",
+    "train",
+    "evaluate",
+    "calibrate",
+    "adapt",
+    "pretrain",
+    "experiment",
+    "dataset",
+    "card",
+    "push",
+)
+SHARED_COMMANDS = ("predict", "train", "adapt", "pretrain")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -35,12 +52,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     logger = logging.getLogger("modeling_qde")
     logger.handlers = [logging.StreamHandler()]
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if is_writer() else logging.ERROR)
     try:
-        args.run(args)
+        if process_count() > 1 and args.command not in SHARED_COMMANDS:
+            raise InputError(f"it runs as one process; those for a launcher are {', '.join(SHARED_COMMANDS)}")
+        with redirect_stdout(sys.stdout if is_writer() else io.StringIO()):
+            args.run(args)
     except (InputError, OSError) as error:
         print(f"qde {args.command}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def program() -> int:
+    """`main` for a process of its own, in which the garbage collector is ours to tune."""
+    # Otherwise it walks the millions of objects that torch and the word lists load, many times over.
+    gc.set_threshold(200_000, 2, 2)
+    atexit.register(gc.freeze)
+    return main()

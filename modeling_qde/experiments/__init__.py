@@ -1,0 +1,1 @@
+"""Grids of training runs and hyper-parameter searches, as in the two papers."""

@@ -1,0 +1,85 @@
+"""A hyper-parameter search through `Trainer.hyperparameter_search`, with Optuna."""
+
+import math
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.storages.journal import JournalFileBackend
+from optuna.trial import TrialState
+from transformers import set_seed
+from transformers.trainer_utils import SaveStrategy
+
+from ..training.finetune import choose_trainable, make_trainer, regression_options
+from ..training.fitting import prepare
+from ..training.readers import Memo
+from ..training.recipe import Recipe
+from ..training.running import fingerprint
+from ..training.trainer import Checkpoints
+from .data import Data
+
+
+def search(
+    folder: Path, data: Data, recipe: Recipe, space: Mapping[str, list[Any]], trials: int
+) -> list[dict[str, Any]]:
+    """Up to `trials` different points of `space`, best first by the network's lowest held-out RMSE."""
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    name = fingerprint(recipe, dict(space), data.train.items, data.validation and data.validation.items)
+    options: dict[str, Any] = {
+        "storage": optuna.storages.JournalStorage(JournalFileBackend(str(folder / f"{name}.log"))),
+        "study_name": name,
+        "load_if_exists": True,
+        "direction": "minimize",
+    }
+    study = optuna.create_study(**options)
+    # The sampler would pass over a point whose trial was cut short.
+    settled = [
+        trial.system_attrs.get("fixed_params", trial.params)
+        for trial in study.get_trials(states=[TrialState.COMPLETE, TrialState.WAITING])
+    ]
+    for trial in study.get_trials(states=[TrialState.RUNNING, TrialState.FAIL]):
+        study.tell(trial.number, state=TrialState.FAIL, skip_if_finished=True)
+        if trial.params not in settled:
+            study.enqueue_trial(trial.params)
+            settled.append(trial.params)
+    points = min(trials, math.prod(map(len, space.values())))
+    if (left := points - len(study.get_trials(states=[TrialState.COMPLETE]))) > 0:
+        sampler = optuna.samplers.BruteForceSampler(recipe.seed)
+        _run_trials(data, recipe, space, n_trials=left, sampler=sampler, **options)
+    done = sorted(study.get_trials(states=[TrialState.COMPLETE]), key=lambda trial: trial.values)
+    return [trial.params | {"held_out_rmse": trial.value} for trial in done]
+
+
+def _run_trials(data: Data, recipe: Recipe, space: Mapping[str, list[Any]], **options: Any) -> None:
+    memo: Memo = {}
+
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        chosen = {name: trial.suggest_categorical(name, values) for name, values in space.items()}
+        trainer.recipe = replace(recipe, **chosen)  # which the model, optimiser and batches follow
+        return {"warmup_steps": trainer.recipe.warmup_steps}
+
+    def new_model(trial: optuna.Trial | None) -> Any:
+        if trial is None:
+            return first
+        model = prepare(data.train, trainer.recipe, data.validation, memo)[0]
+        choose_trainable(model, trainer.recipe)
+        set_seed(recipe.seed)  # as a new Trainer does, so that `qde train` repeats a trial exactly
+        return model
+
+    first, train, held = prepare(data.train, recipe, data.validation, memo)
+    with tempfile.TemporaryDirectory(prefix="qde-search-") as scratch:
+        settings = regression_options(first, recipe, train, held)
+        trainer: Any = make_trainer(None, recipe, Path(scratch), model_init=new_model, **settings)
+        # A trial is only measured, so it saves nothing.
+        trainer.args.save_strategy, trainer.args.load_best_model_at_end = SaveStrategy.NO, False
+        trainer.remove_callback(Checkpoints)
+        trainer.hyperparameter_search(
+            suggest,
+            lambda scores: min(scores["eval_rmse"], trainer.state.best_metric or math.inf),
+            backend="optuna",
+            pruner=optuna.pruners.NopPruner(),
+            **options,
+        )

@@ -1,0 +1,134 @@
+"""`experiment`: a grid file in, tables of results out. Torch loads once the inputs are checked."""
+
+import importlib.util
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from ..files import write_table
+from ..files.atomic import check_writable
+from ..training.pretrain import Paths, pretrain, pretraining_recipe, read_paragraphs
+from ..training.recipe import Recipe
+from ..training.running import fingerprint
+from .data import Data, open_data
+from .grid import PRETRAINED, Cell, Grid, load_grid
+from .pos_regression import pos_regression
+from .tables import Comparison
+
+logger = logging.getLogger(__name__)
+
+RUNS = "qde-runs"
+TABLES = ("results", "effects", "weights", "pos_regression", "search")
+
+Work = list[tuple[Data, list[Recipe]]]  # each dataset, with the recipe of each cell
+
+
+def experiment(
+    grid: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    datasets: Sequence[str | os.PathLike[str]] = (),
+    documents: Paths = (),
+    columns: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> dict[str, pd.DataFrame]:
+    """Run a packaged grid or a YAML file, write its tables into the folder `output`, and return them.
+
+    `datasets` replace the grid's, `settings` override its own, and `documents` are for pre-training. Runs
+    that `output` already holds are not repeated.
+
+    >>> experiment("li-small", "runs/li")["effects"]
+    """
+    plan, folder = load_grid(grid), Path(output).expanduser()
+    if varied := sorted(settings.keys() & {*plan.vary, *plan.search}):
+        raise InputError(f"the grid {grid} varies {varied[0]}, so it cannot be set; edit a copy of the grid")
+    plan = replace(plan, settings=plan.settings | settings)
+    check_writable(folder.resolve() / RUNS)
+    if folder.exists() and any(folder.iterdir()) and not (folder / RUNS).is_dir():
+        raise InputError(f"{output} is not empty and holds no experiment; name a new folder")
+    if plan.search and not importlib.util.find_spec("optuna"):
+        raise InputError("a search needs Optuna: pip install optuna")
+    if not (names := [str(name) for name in datasets or plan.datasets]):
+        raise InputError(f"the grid {grid} names no datasets; add --dataset")
+    sources = [open_data(name, plan.folds, columns, scored=not plan.search) for name in names]
+    recipes = [[plan.recipe_for(data.train.task, cell) for cell in plan.cells] for data in sources]
+    if plan.search:
+        plan = replace(plan, search=_checked_space(plan, sources[0].train.task))
+    if any(plan.vary.get(PRETRAINED, ())):
+        pretraining_recipe(plan.pretraining)
+        if not documents:
+            raise InputError(f"the grid {grid} pre-trains its encoders; name text files with --documents")
+        read_paragraphs(documents)
+
+    (folder / RUNS).mkdir(parents=True, exist_ok=True)
+    with_encoder = partial(_with_encoder, plan, documents, folder)
+    work = [(data, [*map(with_encoder, plan.cells, own)]) for data, own in zip(sources, recipes, strict=True)]
+    tables = (_search if plan.search else _compare)(plan, work, folder / RUNS)
+    tables = {name: table for name, table in tables.items() if len(table)}
+    for name in TABLES:
+        if name in tables:
+            write_table(tables[name], folder / f"{name}.csv")
+        else:  # another grid's, which would pass for this one's
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+    return tables
+
+
+def _checked_space(plan: Grid, task: str) -> dict[str, list[Any]]:
+    """The search's values as a recipe reads them."""
+    if not plan.recipe_for(task, plan.cells[0]).epochs:
+        raise InputError(f"the recipe {plan.recipe} has no epochs, so there is no training to search")
+    return {
+        name: [getattr(plan.recipe_for(task, plan.cells[0] | {name: value}), name) for value in values]
+        for name, values in plan.search.items()
+    }
+
+
+def _with_encoder(plan: Grid, documents: Paths, folder: Path, cell: Cell, recipe: Recipe) -> Recipe:
+    """The recipe, on a copy of its encoder that is pre-trained on the documents if the cell says so."""
+    if not cell.get(PRETRAINED):
+        return recipe
+    settings: dict[str, Any] = plan.pretraining | {"encoder": recipe.encoder}
+    encoder = folder / RUNS / fingerprint(pretraining_recipe(settings), read_paragraphs(documents))
+    if not encoder.exists():
+        logger.info("Pre-training %s", recipe.encoder)
+        pretrain(documents, encoder, **settings)
+    return replace(recipe, encoder=str(encoder.resolve()), english_encoder=None)
+
+
+def _compare(plan: Grid, work: Work, folder: Path) -> dict[str, pd.DataFrame]:
+    from .runs import Runner
+
+    comparisons = []
+    for data, recipes in work:
+        outcomes = []
+        for number, (cell, recipe) in enumerate(zip(plan.cells, recipes, strict=True), 1):
+            logger.info("%s, cell %d of %d: %s", data.name, number, len(recipes), cell)
+            outcomes.append(Runner(folder, data).outcome(recipe, plan.seeds))
+        comparisons.append(Comparison(data, plan.cells, outcomes, Runner(folder, data).baselines(plan.seeds)))
+    tables = {
+        "results": pd.DataFrame([row for own in comparisons for row in own.results()]),
+        "effects": pd.DataFrame([row for own in comparisons for row in own.effects(plan.vary)]),
+        "weights": pd.DataFrame([row for own in comparisons for row in own.learned_weights()]),
+    }
+    if len(plan.vary.get("multi_task", ())) == 2:
+        tables["pos_regression"] = pos_regression(comparisons)
+    return tables
+
+
+def _search(plan: Grid, work: Work, folder: Path) -> dict[str, pd.DataFrame]:
+    from .search import search
+
+    trials = [
+        {"dataset": data.name, **cell, **trial}
+        for data, recipes in work
+        for cell, recipe in zip(plan.cells, recipes, strict=True)
+        for trial in search(folder, data, recipe, plan.search, plan.trials)
+    ]
+    return {"search": pd.DataFrame(trials)}
