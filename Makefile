@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: predict test lint
+.PHONY: predict test lint benchmark
 
 predict: .venv/installed
 	$(BIN)/qde predict examples/vocabulary.csv
@@ -13,6 +13,10 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+benchmark: .venv/installed
+	for name in prediction precision streaming training; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(BIN)/python benchmarks/calibration.py --rivals $(RIVALS)
 
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv

@@ -7,19 +7,15 @@ asks for, and only qde is asked for standard errors and item fit. The large logs
 
 import argparse
 import multiprocessing
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from measure import apart, peak_mb, show
 
-from modeling_qde.cli.terminal import print_table
 from modeling_qde.psychometrics import calibrate
 from modeling_qde.psychometrics.simulation import simulate_log
 
@@ -75,16 +71,7 @@ def measure(prepare: Callable[[Path], Run], path: Path) -> tuple[float, float, n
     run = prepare(path)
     start = time.perf_counter()
     difficulty = run()
-    seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e6 / 1024
-    )
-    return seconds, peak, difficulty
-
-
-def apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+    return time.perf_counter() - start, peak_mb(), difficulty
 
 
 def rms(values: np.ndarray) -> float:
@@ -105,22 +92,20 @@ def main() -> None:
         systems = [qde, *(rival for rival in (mirt, pyirt) if rival.__name__ in args.rivals)]
         runs = {system.__name__: apart(measure, system, path) for system in systems}
         rows = [
-            (name, seconds, seconds / runs["qde"][0], round(peak), rms(b - truth), rms(b - runs["qde"][2]))
+            (name, seconds, seconds / runs["qde"][0], peak, rms(b - truth), rms(b - runs["qde"][2]))
             for name, (seconds, peak, b) in runs.items()
         ]
         headers = ["library", "seconds", "times qde's", "peak MB", "RMSE to truth", "RMS gap to qde"]
-        print_table(pd.DataFrame(rows, columns=headers), f"{50 * people:,} answers, {len(truth):,} items")
+        show(rows, *headers, title=f"{50 * people:,} answers, {len(truth):,} items")
 
         large = []
         for share in (args.size / 4, args.size):
             people, items = round(34_696 * share), round(13_603 * share)
             truth = apart(write_log, path, people, items, 211)
             seconds, peak, b = apart(measure, qde_from_csv, path)
-            large.append(
-                (211 * people, items, seconds, seconds / (211e-6 * people), round(peak), rms(b - truth))
-            )
+            large.append((211 * people, items, seconds, seconds / (211e-6 * people), peak, rms(b - truth)))
         headers = ["answers", "items", "seconds", "per million", "peak MB", "RMSE to truth"]
-        print_table(pd.DataFrame(large, columns=headers), "From CSV to result")
+        show(large, *headers, title="From CSV to result")
 
 
 if __name__ == "__main__":
