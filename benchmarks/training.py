@@ -114,7 +114,7 @@ def main():
     sides = {
         "stock Trainer, fp32": (stock, 3),
         "qde, LoRA, no dropout": (partial(ours, lora_rank=12, encoder_dropout=0), 2),
-        "qde, all weights": (ours, 3),
+        "qde, all layers, dropout": (ours, 3),
     }
     limit, table = apart(peak_passes, args.encoder, rows), []
     for name, (side, passes) in sides.items():

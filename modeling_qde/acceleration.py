@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from .configuration_qde import check_choice
 from .derived import derived
+from .methods import PRECISIONS
 
-PRECISIONS = ("auto", "fp32", "bf16")
 NARROW_ENCODER = 256  # below this width, bf16 costs accuracy and saves no time
 SHORT_TEXT = 512  # tokens; plain attention holds a square of scores for each text
 

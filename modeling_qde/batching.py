@@ -9,14 +9,15 @@ from .pooling import masked_mean
 
 # The most tokens in a batch, and the padding that costs as much as starting another batch. A CPU is fastest
 # while a batch fits in its cache; an accelerator needs far more to be busy.
-CPU_BATCH, ACCELERATOR_BATCH = (768, 32), (32_768, 4096)
+BATCHES = {"cpu": (768, 32), "cuda": (16_384, 2048)}
+OTHER_BATCH = 4096, 512
 
 
 def like_length_batches(
     lengths: Sequence[int], device: torch.device, most_items: int | None = None
 ) -> Iterator[list[int]]:
     """Positions in `lengths`, batch by batch."""
-    most_tokens, most_padding = CPU_BATCH if device.type == "cpu" else ACCELERATOR_BATCH
+    most_tokens, most_padding = BATCHES.get(device.type, OTHER_BATCH)
     batch: list[int] = []
     tokens = 0
     for place in sorted(range(len(lengths)), key=lengths.__getitem__):

@@ -6,12 +6,10 @@ from typing import Any, ClassVar
 from transformers import AutoConfig, PreTrainedConfig
 
 from .errors import InputError
+from .methods import ENCODINGS, LAYER_POOLINGS, TOKEN_POOLINGS
 
 FORMAT_VERSION = 1
-LAYER_POOLINGS = ("none", "mean", "max", "scalar_mix")
-TOKEN_POOLINGS = ("cls", "mean", "attention")
 VOCABULARY_FIELDS = ("L1_source_word", "L1_context", "en_target_clue", "en_target_word")
-ENCODINGS = ("question", "correct", "all")
 
 
 class DifficultyConfig(PreTrainedConfig):
@@ -56,12 +54,6 @@ class DifficultyConfig(PreTrainedConfig):
     def feature_count(self) -> int:
         """How many numbers the network reads beside the tokens."""
         return len(self.features)
-
-    @property
-    def reads_first_token_only(self) -> bool:
-        """Whether a prediction needs no more of the encoder's last layer than its first token."""
-        reads_parts = self.task == "question" and self.kernel_points
-        return self.layer_pooling == "none" and self.token_pooling == "cls" and not reads_parts
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)

@@ -25,17 +25,23 @@ CHUNK_ITEMS = 4096  # sorted by length together, and all that is held in memory
 READER_ITEMS = 512  # whose parts are sorted by length together
 
 
+def _lock(model: Any) -> threading.RLock:
+    """Adapters and the fast path are switched on in the model itself, so threads take turns."""
+    return derived(model, "lock", (), threading.RLock)
+
+
 @contextmanager
 def predicting(model: Any, precision: str) -> Iterator[None]:
     """Meanwhile, dropout and gradients are off, and the encoders take the fast path."""
-    training = model.training
-    model.eval()
-    try:
-        with fast_inference(model.encoders(), precision, model.config.max_length):
+    encoders = [model.encoder, *(reader.encoder for reader in getattr(model, "readers", ()))]
+    with _lock(model), fast_inference(encoders, precision, model.config.max_length):
+        training = model.training
+        model.eval()
+        try:
             yield
-    finally:
-        if training:
-            model.train()
+        finally:
+            if training:
+                model.train()
 
 
 def _run(model: Any, examples: Examples, step: Callable[..., Any], batches: list[list[int]]) -> torch.Tensor:
@@ -85,8 +91,10 @@ def after_readers(model: Any, examples: Examples, precision: str) -> Examples:
 
 
 def estimates(model: Any, examples: Examples, precision: str, batch_size: int | None = None) -> torch.Tensor:
-    examples = after_readers(model, examples, precision)
-    with first_token_only(model.encoder, model.config.reads_first_token_only):
+    config, examples = model.config, after_readers(model, examples, precision)
+    pools_parts = config.task == "question" and config.kernel_points
+    first_only = (config.layer_pooling, config.token_pooling) == ("none", "cls") and not pools_parts
+    with _lock(model), first_token_only(model.encoder, first_only):
         return run_batches(model, examples, lambda **b: model(**b).logits[:, 0], precision, batch_size)
 
 
@@ -116,8 +124,7 @@ def iter_predictions(
             routes.setdefault(adapters.get(item.stratum), []).append(item)
         results = {}
         for adapter, own in routes.items():
-            # Adapters and the fast path are switched on in the model itself, so threads take turns.
-            with derived(model, "lock", (), threading.RLock), using_adapter(model, adapter):
+            with _lock(model), using_adapter(model, adapter):
                 config, examples = model.settings, model.processor.encode(own)
                 values = estimates(model, examples, precision, batch_size).tolist()
             for item, example, value in zip(own, examples, values, strict=True):

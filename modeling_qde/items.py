@@ -9,9 +9,18 @@ from typing import Any, ClassVar, Self
 from .cells import ItemError, Row
 from .choices import CHOICE_COLUMNS, read_choices
 
-__all__ = ["ITEM_TYPES", "Item", "ItemError", "QuestionItem", "VocabularyItem", "normalise_l1"]
+__all__ = [
+    "ITEM_TYPES",
+    "STRATUM_COLUMNS",
+    "Item",
+    "ItemError",
+    "QuestionItem",
+    "VocabularyItem",
+    "normalise_l1",
+]
 
 MAX_WORD_CHARACTERS = 200
+STRATUM_COLUMNS = {"vocabulary": "L1", "question": "group"}
 
 
 def normalise_l1(code: str) -> str:

@@ -77,10 +77,6 @@ class DifficultyModel(PreTrainedModel):
         for name, tensor in (*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)):
             (init.ones_ if name == ones else init.zeros_)(tensor)
 
-    def encoders(self) -> list[Any]:
-        """The main encoder, and any frozen ones."""
-        return [self.encoder, *(reader.encoder for reader in getattr(self, "readers", ()))]
-
     def kernel_blocks(self) -> list[int]:
         """The widths of the parts of `kernel_inputs`. The kernel gives each part one weight."""
         raise NotImplementedError

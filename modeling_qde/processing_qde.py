@@ -18,6 +18,7 @@ from .items import QuestionItem, VocabularyItem
 from .lexical import clue_of, lexical_features, without_asides
 from .loss import NO_LABEL
 from .meaning import PARTS
+from .methods import shown_choices
 from .rows import read_rows
 from .sequences import Template, shorten
 from .surface import surface_features
@@ -142,9 +143,7 @@ class DifficultyProcessor:
             example["part_roles"] = [QUESTION] + [
                 KEY if i in item.correct else DISTRACTOR for i in range(len(choices))
             ]
-        shown = {"question": [], "correct": [choices[i] for i in item.correct], "all": choices}[
-            config.encoding
-        ]
+        shown = [choices[place] for place in shown_choices(item, config.encoding)]
         room = config.max_length - len(template.start + template.end + (template.between if shown else []))
         example["truncated"] = shorten([[context], [question, *shown]], room)
         example["input_ids"], types = template.pair(

@@ -9,7 +9,7 @@ from peft import LoraConfig, get_peft_model
 from tiny import ARCHITECTURES, new_model, question_rows, values, vocabulary_rows
 
 from modeling_qde import acceleration, load_model
-from modeling_qde.batching import CPU_BATCH, like_length_batches
+from modeling_qde.batching import like_length_batches
 from modeling_qde.training.fast_path import fast_lora
 
 ROWS = {"vocabulary": vocabulary_rows(12, seed=1), "question": question_rows(24, seed=1)}
@@ -99,4 +99,4 @@ def test_batches_hold_each_row_once_within_their_limits(seed):
     batches = list(like_length_batches(lengths, torch.device("cpu"), most_items=9))
     assert sorted(place for batch in batches for place in batch) == list(range(200))
     for own in ([lengths[place] for place in batch] for batch in batches):
-        assert len(own) <= 9 and len(own) * max(own) <= min(CPU_BATCH[0], sum(own) + CPU_BATCH[1])
+        assert len(own) <= 9 and len(own) * max(own) <= min(768, sum(own) + 32)

@@ -19,7 +19,11 @@ def test_a_packed_model_assembles_to_the_same_predictions(lexical_model, encoder
     folder = assembly.default_model_path(tmp_path / "packed")
     assert values(load_model(folder).predict(rows)) == pytest.approx(values(model.predict(rows)), abs=2e-3)
     monkeypatch.delattr(assembly, "unpack")
+    code = {path.name: path.read_text() for path in folder.glob("*.py")}
+    (folder / "inference.py").write_text("# an earlier release's")
+    (folder / "batching.py").unlink()
     assert assembly.default_model_path(tmp_path / "packed") == folder
+    assert {path.name: path.read_text() for path in folder.glob("*.py")} == code
 
 
 def test_the_packaged_weights_stay_under_25_mb():

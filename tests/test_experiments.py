@@ -95,6 +95,12 @@ def test_a_killed_search_resumes_and_each_trial_is_a_real_run(write, encoders, m
     assert best["held_out_rmse"] == pytest.approx(lowest, abs=1e-4)
 
 
+def test_a_diverging_trial_does_not_end_a_search(write):
+    trials = experiment(write(search={"learning_rate": [1e4, 1e-3]}), "out")["search"]
+    assert trials["learning_rate"].tolist() == [1e-3, 1e4]
+    assert np.isinf(trials["held_out_rmse"]).tolist() == [False, True]
+
+
 def test_an_effects_interval_holds_the_noise_between_runs():
     bank, rng = read_items(question_rows(400), labelled=True), np.random.default_rng(0)
     labels, errors = np.array([item.label for item in bank.items]), rng.normal(size=400)
@@ -136,6 +142,8 @@ def test_every_packaged_grid_gives_valid_recipes(path):
         ({"varies": {}}, "grid.yaml: a grid has no setting varies"),
         ({"vary": {"epochs": 2}}, "epochs needs a list"),
         ({"vary": {"token_pooling": ["cls", "sum"]}}, "token_pooling must be one of"),
+        ({"settings": {"task": "question"}}, "task is not a setting"),
+        ({"vary": {1: [2]}}, "1 is not a setting"),
         ({"seeds": 0}, "seeds must be 1 or more"),
         ({"seeds": 10**6}, "over the limit"),
         ({"search": {"max_length": [32, 64]}}, "a search has no setting max_length"),

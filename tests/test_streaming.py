@@ -39,10 +39,18 @@ def test_cells_and_row_numbers_survive_the_cuts(tmp_path, suffix, seed):
 
 def test_columns_that_start_late_are_in_every_part(tmp_path):
     (tmp_path / "t.csv").write_text("Title\nid,text,,\n" + "1,a,,\n" * 60 + "2,b,,note\n")
-    rows = [{"id": 1, "text": "a"}] * 9 + [{"text": "b", "late": 1}]
+    rows = [{"id": 1, "text": "a"}] * 9 + [{"text": "b", "self": 1}]
     (tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert {tuple(part.frame) for part in parts(tmp_path / "t.csv")} == {("id", "text", "column_4")}
-    assert {tuple(part.frame) for part in parts(tmp_path / "t.jsonl")} == {("id", "text", "late")}
+    assert {tuple(part.frame) for part in parts(tmp_path / "t.jsonl")} == {("id", "text", "self")}
+
+
+def test_a_cell_is_written_alike_in_every_part(tmp_path):
+    days = pd.to_datetime(["2024-01-01 00:00"] * 59 + ["2024-01-01 12:30"])
+    pd.DataFrame({"id": [True] * 58 + [None, True], "text": days}).to_parquet(tmp_path / "t.parquet")
+    write_parts((part.frame for part in parts(tmp_path / "t.parquet")), tmp_path / "t.csv")
+    lines = (tmp_path / "t.csv").read_text().splitlines()
+    assert len(set(lines[1:59])) == 1 and lines[60].startswith("True,2024-01-01")
 
 
 def test_an_open_quote_is_named_by_its_line(tmp_path):
@@ -62,12 +70,15 @@ def test_the_first_accent_may_come_late(tmp_path, monkeypatch, encoding):
 def test_a_parquet_column_gets_one_type_for_all_parts(tmp_path):
     first = pd.DataFrame({"late": [None], "number": [1], "mixed": [7], "choices": [[]]}, dtype=object)
     second = pd.DataFrame({"late": ["a"], "number": [2.5], "mixed": ["x"], "choices": [["p"]]}, dtype=object)
+    first["facts"], second["facts"], first["bare"], second["bare"] = [{}], [{"k": 1}], [{}], [{}]
     write_parts([first, second], tmp_path / "t.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "t.parquet").to_pydict() == {
         "late": [None, "a"],
         "number": [1.0, 2.5],
         "mixed": ["7", "x"],
         "choices": [[], ["p"]],
+        "facts": [{"k": None}, {"k": 1}],
+        "bare": ["{}", "{}"],
     }
     assert [path.name for path in tmp_path.iterdir()] == ["t.parquet"]
 

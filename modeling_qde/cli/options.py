@@ -6,6 +6,8 @@ from typing import Any
 
 import yaml
 
+from ..methods import ENCODINGS, LAYER_POOLINGS, PRECISIONS, TOKEN_POOLINGS
+
 
 class _MapColumn(argparse.Action):
     def __call__(
@@ -39,7 +41,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def add_precision(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--precision",
-        choices=("auto", "fp32", "bf16"),
+        choices=PRECISIONS,
         help="auto, the default, is bf16 where the hardware has it",
     )
 
@@ -61,9 +63,9 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "seed": {"type": int},
     "batch_size": {"type": int},
     "learning_rate": {"type": float},
-    "layer_pooling": {"choices": ("none", "mean", "max", "scalar_mix")},
-    "token_pooling": {"choices": ("cls", "mean", "attention")},
-    "encoding": {"choices": ("question", "correct", "all"), "help": "which choices of a question are read"},
+    "layer_pooling": {"choices": LAYER_POOLINGS},
+    "token_pooling": {"choices": TOKEN_POOLINGS},
+    "encoding": {"choices": ENCODINGS, "help": "which choices of a question are read"},
     "holdout": {
         "type": float,
         "help": "the share of training items that picks the epoch and calibrates intervals",

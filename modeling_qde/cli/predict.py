@@ -50,16 +50,18 @@ def run(args: argparse.Namespace) -> None:
 
     if args.output:
         check_output(args.output, inputs=[args.items, args.bank], overwrite=args.overwrite)
-    options = {
-        "level": args.level,
-        "precision": args.precision or "auto",
-        "allow_unknown_l1": args.allow_unknown_l1,
-    }
     parts = predict_in_parts(
-        *(args.items, args.model, args.adapter, args.bank, args.neighbours, args.columns),
+        args.items,
+        args.model,
+        adapters=args.adapter,
+        bank=args.bank,
+        neighbours=args.neighbours,
+        columns=args.columns,
         overwrite=args.overwrite or not args.output,
-        options=options,
         shared=True,
+        level=args.level,
+        precision=args.precision or "auto",
+        allow_unknown_l1=args.allow_unknown_l1,
     )
     counts: Counter[tuple[str, str]] = Counter()
 

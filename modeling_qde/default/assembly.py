@@ -5,6 +5,7 @@ python -m modeling_qde.default MODEL    # makes MODEL the package's default
 
 import hashlib
 import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,18 @@ def default_model_path(packed: Path = PACKED) -> Path:
             if not folder.exists():
                 with atomic_folder(folder) as new, quiet():
                     unpack(packed).save_pretrained(new)
+    with suppress(InputError, OSError):  # in a cache that cannot be written, the earlier code still works
+        _update_code(folder)
     return folder
+
+
+def _update_code(folder: Path) -> None:
+    """Give a folder that another release built this release's code, which `AutoModel` and `pipeline` run."""
+    for source in PACKED.parent.glob("[!_]*.py"):
+        copy, code = folder / source.name, source.read_bytes()
+        if not copy.exists() or copy.read_bytes() != code:
+            with atomic_file(copy) as path:
+                path.write_bytes(code)
 
 
 def _is_pretrained(name: str) -> bool:

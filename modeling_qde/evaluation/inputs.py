@@ -11,7 +11,7 @@ import numpy as np
 from ..cells import header_key, shorten
 from ..errors import InputError
 from ..files import Bank, Table, read_items, read_table
-from ..items import normalise_l1
+from ..items import STRATUM_COLUMNS, normalise_l1
 from .systems import System, without_intervals
 
 MAX_PARTS = 1000
@@ -133,7 +133,7 @@ def _values(table: Table, bank: Bank) -> np.ndarray:
 
 def _join(table: Table, banks: Sequence[Bank]) -> list[int]:
     """For each item in turn, the position of its prediction."""
-    column = "L1" if banks[0].task == "vocabulary" else "group"
+    column = STRATUM_COLUMNS[banks[0].task]
     by_stratum = table.has(column) and all(bank.table.has(column) for bank in banks)
     strata = table.texts(column).tolist() if by_stratum else [""] * len(table)
     strata = list(map(normalise_l1, strata)) if column == "L1" else strata

@@ -11,8 +11,8 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from ..files import folds_by_item
 from ..items import QuestionItem
+from ..methods import ENCODINGS, shown_choices
 
-ENCODINGS = ("question", "correct", "all")
 VOCABULARIES = (250, 1000, 4000)
 DEPTHS = (2, 5, 10, 25, 50)
 INNER_FOLDS = 3
@@ -38,12 +38,10 @@ def r2de(train: Sequence[QuestionItem], test: Sequence[QuestionItem], seed: int 
 
 
 def _texts(items: Sequence[QuestionItem], encoding: str) -> list[str]:
-    def choices(item: QuestionItem) -> Sequence[str]:
-        return {"question": (), "correct": [item.choices[i] for i in item.correct], "all": item.choices}[
-            encoding
-        ]
-
-    return [" ".join((item.context, item.question, *choices(item))) for item in items]
+    return [
+        " ".join((item.context, item.question, *(item.choices[i] for i in shown_choices(item, encoding))))
+        for item in items
+    ]
 
 
 def _tfidf(known: Any, new: Any, size: int) -> tuple[Any, Any]:

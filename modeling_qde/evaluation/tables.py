@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from ..items import STRATUM_COLUMNS
 from .bootstrap import CONFIDENCE, FEWEST_ITEMS
 from .metrics import ALL
 from .result import Evaluation
@@ -24,7 +25,7 @@ _GAINS = {"rmse_gain": "RMSE gain", "mae_gain": "MAE gain"}
 def tables(result: Evaluation, subset: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """The tables that a subset has, each with a sentence on how to read it."""
     rows = result.metrics[result.metrics["subset"] == subset]
-    part = "L1" if result.bank.task == "vocabulary" else "group"
+    part = STRATUM_COLUMNS[result.bank.task]
     sizeable = rows[(rows["part"] == ALL) | (rows["items"] >= FEWEST_ITEMS)]
     paired = rows[(rows["part"] == ALL) | (rows["system"] == RIVAL)]
     for caption, own, metrics in (

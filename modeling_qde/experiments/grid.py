@@ -43,15 +43,15 @@ class Grid:
         return [dict(zip(self.vary, values, strict=True)) for values in product(*self.vary.values())]
 
     def recipe_for(self, task: str, cell: Cell) -> Recipe:
-        own = {name: value for name, value in cell.items() if name != PRETRAINED}
-        return load_recipe(task, self.recipe, **self.settings | own)
+        own = {str(name): value for name, value in (self.settings | cell).items() if name != PRETRAINED}
+        return load_recipe(task, self.recipe, **own)
 
 
 def load_grid(name: str | os.PathLike[str]) -> Grid:
     """A packaged grid by name, or a YAML file by path."""
     path, written = read_settings(name, FOLDER, "packaged grid")
     kinds = {entry.name: get_origin(entry.type) or entry.type for entry in fields(Grid)}
-    check_settings(list(map(str, written)), kinds, f"{path}: a grid")
+    check_settings(written, kinds, f"{path}: a grid")
     for entry, value in written.items():
         least = 0 if entry == "folds" else 1
         if type(value) is not kinds[entry] or (type(value) is int and value < least):

@@ -14,6 +14,7 @@ from ..evaluation.workflow import fit_baselines
 from ..files import atomic_file
 from ..inference import after_readers, run_batches
 from ..training.fitting import fit
+from ..training.metric import pos_hits
 from ..training.readers import Memo
 from ..training.recipe import Recipe
 from ..training.results import HELD_OUT
@@ -80,12 +81,8 @@ class Runner:
 
 
 def _pos_hits(model: Any, items: list[Any], precision: str) -> list[bool | None]:
-    """Whether the POS head is right about each item, and None where there is no head or no label."""
     if not getattr(model.config, "predicts_pos", False):
         return [None] * len(items)
     examples = after_readers(model, model.processor.encode(items), precision)
-    guesses = run_batches(model, examples, lambda **batch: model(**batch).pos_logits, precision).argmax(1)
-    return [
-        model.config.pos_labels[guess] == item.en_target_pos if item.en_target_pos else None
-        for item, guess in zip(items, guesses, strict=True)
-    ]
+    logits = run_batches(model, examples, lambda **batch: model(**batch).pos_logits, precision)
+    return pos_hits(items, logits, model.config.pos_labels)

@@ -2,8 +2,9 @@
 
 import math
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from optuna.trial import TrialState
 from transformers import set_seed
 from transformers.trainer_utils import SaveStrategy
 
+from ..errors import DivergenceError
 from ..training.finetune import choose_trainable, make_trainer, regression_options
 from ..training.fitting import prepare
 from ..training.readers import Memo
@@ -20,6 +22,8 @@ from ..training.recipe import Recipe
 from ..training.running import fingerprint
 from ..training.trainer import Checkpoints
 from .data import Data
+
+FINISHED = TrialState.COMPLETE, TrialState.PRUNED  # a trial is pruned only when it diverges
 
 
 def search(
@@ -38,7 +42,7 @@ def search(
     # The sampler would pass over a point whose trial was cut short.
     settled = [
         trial.system_attrs.get("fixed_params", trial.params)
-        for trial in study.get_trials(states=[TrialState.COMPLETE, TrialState.WAITING])
+        for trial in study.get_trials(states=[*FINISHED, TrialState.WAITING])
     ]
     for trial in study.get_trials(states=[TrialState.RUNNING, TrialState.FAIL]):
         study.tell(trial.number, state=TrialState.FAIL, skip_if_finished=True)
@@ -46,11 +50,21 @@ def search(
             study.enqueue_trial(trial.params)
             settled.append(trial.params)
     points = min(trials, math.prod(map(len, space.values())))
-    if (left := points - len(study.get_trials(states=[TrialState.COMPLETE]))) > 0:
+    if (left := points - len(study.get_trials(states=FINISHED))) > 0:
         sampler = optuna.samplers.BruteForceSampler(recipe.seed)
         _run_trials(data, recipe, space, n_trials=left, sampler=sampler, **options)
-    done = sorted(study.get_trials(states=[TrialState.COMPLETE]), key=lambda trial: trial.values)
-    return [trial.params | {"held_out_rmse": trial.value} for trial in done]
+    scores = [
+        trial.params | {"held_out_rmse": trial.value if trial.state == TrialState.COMPLETE else math.inf}
+        for trial in study.get_trials(states=FINISHED)
+    ]
+    return sorted(scores, key=lambda score: score["held_out_rmse"])
+
+
+def _pruned_if_diverging(train: Callable[..., Any], **options: Any) -> Any:
+    try:
+        return train(**options)
+    except DivergenceError:
+        raise optuna.TrialPruned from None
 
 
 def _run_trials(data: Data, recipe: Recipe, space: Mapping[str, list[Any]], **options: Any) -> None:
@@ -66,7 +80,7 @@ def _run_trials(data: Data, recipe: Recipe, space: Mapping[str, list[Any]], **op
             return first
         model = prepare(data.train, trainer.recipe, data.validation, memo)[0]
         choose_trainable(model, trainer.recipe)
-        set_seed(recipe.seed)  # as a new Trainer does, so that `qde train` repeats a trial exactly
+        set_seed(recipe.seed)  # as a new Trainer does, so that a trial draws what `qde train` would
         return model
 
     first, train, held = prepare(data.train, recipe, data.validation, memo)
@@ -76,6 +90,7 @@ def _run_trials(data: Data, recipe: Recipe, space: Mapping[str, list[Any]], **op
         # A trial is only measured, so it saves nothing.
         trainer.args.save_strategy, trainer.args.load_best_model_at_end = SaveStrategy.NO, False
         trainer.remove_callback(Checkpoints)
+        trainer.train = partial(_pruned_if_diverging, trainer.train)
         trainer.hyperparameter_search(
             suggest,
             lambda scores: min(scores["eval_rmse"], trainer.state.best_metric or math.inf),

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..files import write_table
 from ..files.atomic import check_writable
 from ..training.pretrain import Paths, pretrain, pretraining_recipe, read_paragraphs
-from ..training.recipe import Recipe
+from ..training.recipe import Recipe, overridden
 from ..training.running import fingerprint
 from .data import Data, open_data
 from .grid import PRETRAINED, Cell, Grid, load_grid
@@ -49,7 +49,7 @@ def experiment(
     plan, folder = load_grid(grid), Path(output).expanduser()
     if varied := sorted(settings.keys() & {*plan.vary, *plan.search}):
         raise InputError(f"the grid {grid} varies {varied[0]}, so it cannot be set; edit a copy of the grid")
-    plan = replace(plan, settings=plan.settings | settings)
+    plan = replace(plan, settings=overridden(plan.settings, settings))
     check_writable(folder.resolve() / RUNS)
     if folder.exists() and any(folder.iterdir()) and not (folder / RUNS).is_dir():
         raise InputError(f"{output} is not empty and holds no experiment; name a new folder")
@@ -68,8 +68,10 @@ def experiment(
         read_paragraphs(documents)
 
     (folder / RUNS).mkdir(parents=True, exist_ok=True)
-    with_encoder = partial(_with_encoder, plan, documents, folder)
-    work = [(data, [*map(with_encoder, plan.cells, own)]) for data, own in zip(sources, recipes, strict=True)]
+    work = [
+        (data, list(map(partial(_with_encoder, plan, documents, folder, data), plan.cells, own)))
+        for data, own in zip(sources, recipes, strict=True)
+    ]
     tables = (_search if plan.search else _compare)(plan, work, folder / RUNS)
     tables = {name: table for name, table in tables.items() if len(table)}
     for name in TABLES:
@@ -90,8 +92,13 @@ def _checked_space(plan: Grid, task: str) -> dict[str, list[Any]]:
     }
 
 
-def _with_encoder(plan: Grid, documents: Paths, folder: Path, cell: Cell, recipe: Recipe) -> Recipe:
+def _with_encoder(
+    plan: Grid, documents: Paths, folder: Path, data: Data, cell: Cell, recipe: Recipe
+) -> Recipe:
     """The recipe, on a copy of its encoder that is pre-trained on the documents if the cell says so."""
+    from ..training.build import choose_encoder
+
+    recipe = replace(recipe, encoder=choose_encoder(recipe, data.train.items), english_encoder=None)
     if not cell.get(PRETRAINED):
         return recipe
     settings: dict[str, Any] = plan.pretraining | {"encoder": recipe.encoder}
@@ -99,7 +106,7 @@ def _with_encoder(plan: Grid, documents: Paths, folder: Path, cell: Cell, recipe
     if not encoder.exists():
         logger.info("Pre-training %s", recipe.encoder)
         pretrain(documents, encoder, **settings)
-    return replace(recipe, encoder=str(encoder.resolve()), english_encoder=None)
+    return replace(recipe, encoder=str(encoder.resolve()))
 
 
 def _compare(plan: Grid, work: Work, folder: Path) -> dict[str, pd.DataFrame]:

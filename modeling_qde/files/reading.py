@@ -108,7 +108,9 @@ def _headers(name: str, frames: Iterable[pd.DataFrame], drop_blank: bool = False
 
 
 def _under(headers: list[str], frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(**dict.fromkeys(set(headers) - set(frame.columns)))[headers]
+    if absent := [header for header in headers if header not in frame]:
+        frame = frame.join(pd.DataFrame(np.full((len(frame), len(absent)), None), frame.index, absent))
+    return frame[headers]
 
 
 def check_mapping(columns: Mapping[str, str] | None, known: Collection[str]) -> None:

@@ -84,5 +84,6 @@ def _from_rows(rows: Mapping[int, Mapping[Any, Any]]) -> pd.DataFrame:
 
 
 def _from_arrow(table: pa.Table | pa.RecordBatch, first: int = 1) -> pd.DataFrame:
-    frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    flags = {pa.bool_(): pd.BooleanDtype()}  # one type for a column, whether or not this part has a blank
+    frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True, types_mapper=flags.get)
     return frame.set_axis(range(first, first + len(frame)))

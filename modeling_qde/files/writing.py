@@ -84,7 +84,11 @@ def _json_lines(frame: pd.DataFrame) -> str:
 
 
 def _delimited(frame: pd.DataFrame, kind: str, header: bool) -> str:
-    flat = frame.apply(lambda c: c.map(_flat_text) if c.dtype == object else c) if len(frame) else frame
+    flat = (
+        frame.apply(lambda c: c.map(_flat_text) if c.dtype == object or c.dtype.kind == "M" else c)
+        if len(frame)
+        else frame
+    )
     return flat.to_csv(sep="\t" if kind == "tsv" else ",", header=header, index=False, lineterminator="\r\n")
 
 
@@ -95,25 +99,29 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
     for number, frame in enumerate(frames):
         table = pa.table({str(name): _arrow_column(column) for name, column in frame.items()})
         files.append(path.with_name(f"{path.name}.{number}"))
-        pyarrow.parquet.write_table(table, files[-1])
+        with pa.ipc.new_file(files[-1], table.schema) as waiting:
+            waiting.write(table)
         for field in table.schema:
             kinds[field.name].add(field.type)
     schema = pa.schema({name: _common_type(own) for name, own in kinds.items()})
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         for file in files:
-            with pyarrow.parquet.ParquetFile(file) as part:
+            with pa.OSFile(str(file)) as part:
                 writer.write_table(
-                    pa.table(list(map(_cast, part.read().columns, schema.types)), schema=schema)
+                    pa.table(
+                        list(map(_cast, pa.ipc.open_file(part).read_all().columns, schema.types)),
+                        schema=schema,
+                    )
                 )
 
 
 def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    """The type that holds all of `kinds`, or text where there is none that Parquet has."""
     try:
-        return pa.unify_schemas([pa.schema({"": kind}) for kind in kinds], promote_options="permissive")[
-            0
-        ].type
+        schema = pa.unify_schemas([pa.schema({"": kind}) for kind in kinds], promote_options="permissive")
     except pa.ArrowException:
         return pa.large_string()
+    return pa.large_string() if "struct<>" in str(schema[0].type) else schema[0].type
 
 
 def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:

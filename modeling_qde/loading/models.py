@@ -14,6 +14,7 @@ from transformers.utils import cached_file
 from ..errors import InputError
 from ..modeling_question import BertForQDE
 from ..modeling_vocabulary import MmBertForDifficultyWithPOS
+from ..processes import process_count
 from ..processing_qde import read_config
 
 ADAPTER_FILE = "qde_adapter.json"
@@ -21,7 +22,10 @@ MODELS: dict[str, Any] = {"vocabulary": MmBertForDifficultyWithPOS, "question": 
 
 
 def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    found = torch.accelerator.current_accelerator(check_available=True)
+    if found is None or (found.type == "mps" and process_count() > 1):  # MPS cannot join a process group
+        return torch.device("cpu")
+    return found
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -40,21 +39,32 @@ def predict(
 
     >>> predict("examples/vocabulary.csv")[["en_target_word", "prediction", "lower", "upper"]]
     """
-    options = {"level": level, "precision": precision, "allow_unknown_l1": allow_unknown_l1}
-    parts = predict_in_parts(items, model, adapters, bank, neighbours, columns, overwrite, options)
+    parts = predict_in_parts(
+        items,
+        model,
+        adapters=adapters,
+        bank=bank,
+        neighbours=neighbours,
+        columns=columns,
+        overwrite=overwrite,
+        level=level,
+        precision=precision,
+        allow_unknown_l1=allow_unknown_l1,
+    )
     return pd.concat([frame for _, frame in parts], ignore_index=True)
 
 
 def predict_in_parts(
     items: Any,
     model: Any,
+    *,
     adapters: Sequence[Any],
     bank: Any,
     neighbours: int,
     columns: Mapping[str, str] | None,
     overwrite: bool,
-    options: dict[str, Any],
     shared: bool = False,
+    **options: Any,
 ) -> Iterator[tuple[Bank, pd.DataFrame]]:
     """`predict`, part by part, after every row has been checked. A launcher's processes work `shared`."""
     check_level(options["level"])
@@ -78,7 +88,7 @@ def predict_in_parts(
     if neighbours < 1:
         raise InputError(f"the number of neighbours must be 1 or more, not {neighbours}")
 
-    from ..inference import CHUNK_ITEMS
+    from ..inference import CHUNK_ITEMS, iter_predictions
     from ..loading import load_model
     from ..processes.group import join_processes, shared_out
     from .neighbours import Neighbours
@@ -89,7 +99,12 @@ def predict_in_parts(
     for own in [part] if l1s <= set(model.known_strata) else parts():  # to name the row before any is scored
         check_items(model, own, options["allow_unknown_l1"])
     nearest = None if known is None else Neighbours(model, known, neighbours, options["precision"])
-    work = partial(model.predict, explained=set(), **options)
+    explained: set[str] = set()
+
+    def work(own: Sequence[Any]) -> Iterator[dict[str, Any]]:
+        # Not the model's method, which is an earlier release's if it came with the code in its folder.
+        return iter_predictions(model, own, explained=explained, **options)
+
     with _progress(total=total) as bar:
         for part in parts():
             rows: list[dict[str, Any]] = []

@@ -1,6 +1,6 @@
 """Working with the other processes. Every process must make the same calls; one alone just does the work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from torch import distributed
@@ -17,16 +17,29 @@ def join_processes() -> None:
         PartialState(cpu=best_device().type == "cpu")
 
 
+def _joined() -> bool:
+    return process_count() > 1 and distributed.is_initialized()
+
+
 def wait_for_all() -> None:
-    if process_count() > 1:
+    if _joined():
         distributed.barrier()
 
 
-def shared_out(work: Callable[[Sequence[Any]], Sequence[Any]], inputs: Sequence[Any]) -> list[Any]:
+def from_writer(value: Any) -> Any:
+    """The first process's `value`, in every process."""
+    values = [value]
+    if _joined():
+        distributed.broadcast_object_list(values)
+    return values[0]
+
+
+def shared_out(work: Callable[[Sequence[Any]], Iterable[Any]], inputs: Sequence[Any]) -> list[Any]:
     """`work(inputs)`, a result for each input, of which each process works out a share and all get all."""
+    if not _joined():
+        return list(work(inputs))
     count = process_count()
     own = inputs[process_number() :: count]
-    shares = [list(work(own)) if own else []] * count
-    if count > 1:
-        distributed.all_gather_object(shares, shares[0])
+    shares: list[Any] = [None] * count
+    distributed.all_gather_object(shares, list(work(own)) if own else [])
     return [shares[place % count][place // count] for place in range(len(inputs))]

@@ -9,6 +9,7 @@ from ..evaluation.scores import FORM, KEYS, POS, part_names
 from ..evaluation.systems import MODEL, R2DE, RIVAL
 from ..evaluation.tables import BRACKETS, ERRORS, subsets, table, tables
 from ..evaluation.weights import LAYERS, OTHER, POS_LAYERS
+from ..items import STRATUM_COLUMNS
 from .evaluation_figures import error_bars, heat_maps, layer_shares, predicted_against_true
 from .page import Page
 
@@ -38,7 +39,7 @@ def evaluation_report(result: Evaluation) -> Page:
     predicted = {
         name: result.systems[name].runs[0, :, 0] for name in (MODEL, RIVAL, R2DE) if name in result.systems
     }
-    stratum = "L1" if result.bank.task == "vocabulary" else "group"
+    stratum = STRATUM_COLUMNS[result.bank.task]
 
     page.heading("Predicted against true")
     for name, values in predicted.items():

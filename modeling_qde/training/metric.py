@@ -48,12 +48,16 @@ def metrics_for(items: Sequence[Any], pos_labels: Sequence[str]) -> Callable[[An
         scores = DifficultyMetric().compute(
             predictions=logits[:, 0], references=outputs.label_ids, strata=strata
         )
-        if rest:
-            guesses = zip(items, rest[0].argmax(1), strict=True)
-            if hits := [
-                pos_labels[guess] == item.en_target_pos for item, guess in guesses if item.en_target_pos
-            ]:
-                scores["pos_accuracy"] = float(np.mean(hits))
+        if rest and (hits := [hit for hit in pos_hits(items, rest[0], pos_labels) if hit is not None]):
+            scores["pos_accuracy"] = float(np.mean(hits))
         return scores
 
     return compute
+
+
+def pos_hits(items: Sequence[Any], logits: Any, pos_labels: Sequence[str]) -> list[bool | None]:
+    """Whether the POS head is right about each item, and None for an item without a POS label."""
+    return [
+        pos_labels[guess] == item.en_target_pos if item.en_target_pos else None
+        for item, guess in zip(items, logits.argmax(1), strict=True)
+    ]

@@ -13,7 +13,7 @@ from ..inference import read_meanings, with_meanings
 from ..lexical import clue_of
 from ..lexicon import english_words
 from ..processes import is_writer
-from ..processes.group import shared_out
+from ..processes.group import from_writer, shared_out
 from ..processing_qde import text_key
 from .recipe import Recipe
 
@@ -43,10 +43,9 @@ def fill_reader(model: Any, number: int, precision: str) -> None:
     logger.info("Reading %s English words with reader %d", f"{len(words):,}", number + 1)
     tokenizer = model.processor.reader_templates[number].tokenizer
     vectors = word_vectors(partial(model.read_texts, number), reader.encoder, tokenizer, words, precision)
+    axes = torch.stack([leading_directions(own, reader.projection.shape[2]) for own in vectors.unbind(1)])
     reader.center.copy_(vectors.mean(0))
-    reader.projection.copy_(
-        torch.stack([leading_directions(own, reader.projection.shape[2]) for own in vectors.unbind(1)]).half()
-    )
+    reader.projection.copy_(from_writer(axes.half()))  # another machine may find an axis with the other sign
     if rivals:
         placed = reader.place(vectors[:rivals].to(model.device))[:, 0]
         reader.vectors.copy_(to_int8(placed / placed.abs().amax(1, keepdim=True)))

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 import yaml
 
 from ..errors import InputError
+from ..methods import Encoding, LayerPooling, Precision, TokenPooling
 
 FOLDER = Path(__file__).parent / "recipes"
 POSITIVE = {
@@ -36,10 +37,10 @@ class Recipe:
 
     max_length: int = 128
     input_fields: list | None = field(default=None, metadata={"task": "vocabulary"})
-    encoding: Literal["question", "correct", "all"] = field(default="correct", metadata={"task": "question"})
-    layer_pooling: Literal["none", "mean", "max", "scalar_mix"] = "none"
+    encoding: Encoding = field(default="correct", metadata={"task": "question"})
+    layer_pooling: LayerPooling = "none"
     pooled_layers: int = 4
-    token_pooling: Literal["cls", "mean", "attention"] = "cls"
+    token_pooling: TokenPooling = "cls"
     head_size: int | None = field(default=None, metadata={"task": "vocabulary"})
     head_dropout: float = 0.1
     multi_task: bool = field(default=True, metadata={"task": "vocabulary"})
@@ -60,7 +61,7 @@ class Recipe:
     schedule: Literal["linear", "cosine", "constant_with_warmup"] = "linear"
     patience: int = 0
     holdout: float | None = None
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    precision: Precision = "auto"
     seed: int = 0
 
 
@@ -79,7 +80,7 @@ def read_settings(name: str | os.PathLike[str], folder: Path, kind: str) -> tupl
     return path, written
 
 
-def load_recipe(task: str, name: str | os.PathLike[str] = "default", **overrides: Any) -> Recipe:
+def load_recipe(task: str, name: str | os.PathLike[str] = "default", /, **overrides: Any) -> Recipe:
     """A packaged recipe by name, or a YAML file by path, with `overrides` on top.
 
     >>> load_recipe("vocabulary", "paper", epochs=2).epochs
@@ -87,10 +88,7 @@ def load_recipe(task: str, name: str | os.PathLike[str] = "default", **overrides
     """
     path, written = read_settings(name, FOLDER / task, f"{task} recipe")
     settings = {key: _checked(task, str(key), value, f"{path}: ") for key, value in written.items()}
-    if "encoder" in overrides:  # what the file says of its own encoder does not hold for another
-        settings.pop("english_encoder", None)
-        settings.pop("encoder_layers", None)
-    settings |= {key: _checked(task, key, value, "") for key, value in overrides.items()}
+    settings = overridden(settings, {key: _checked(task, key, value, "") for key, value in overrides.items()})
     if "encoder" not in settings:
         raise InputError(f"{path} names no encoder")
     recipe = Recipe(**settings)
@@ -101,6 +99,12 @@ def load_recipe(task: str, name: str | os.PathLike[str] = "default", **overrides
             "kernel_points and readers need features; without them, set kernel_points=0 and readers=[]"
         )
     return recipe
+
+
+def overridden(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    """`overrides` on top of `settings`. What those say of their own encoder does not hold for another."""
+    dropped = ("english_encoder", "encoder_layers") if "encoder" in overrides else ()
+    return {name: value for name, value in settings.items() if name not in dropped} | overrides
 
 
 def _checked(task: str, name: str, value: Any, place: str) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import DivergenceError, InputError
 from ..files import Bank, item_groups
 from ..processes import is_writer
+from .recipe import Recipe
 
 
 def check_enough(bank: Bank, fewest: int, work: str) -> None:
@@ -19,12 +20,15 @@ def check_enough(bank: Bank, fewest: int, work: str) -> None:
 
 
 def check_settings(given: Collection[str], allowed: Collection[str], work: str) -> None:
-    if unknown := sorted(set(given) - set(allowed)):
+    if unknown := sorted(set(map(str, given)) - set(allowed)):
         raise InputError(f"{work} has no setting {unknown[0]}; it has {', '.join(allowed)}")
 
 
 def fingerprint(*run: Any) -> str:
-    return hashlib.sha256(repr(run).encode()).hexdigest()[:16]
+    """A name for a run. An encoder in a folder counts as another once its weights are replaced."""
+    folders = [Path(part.encoder) for part in run if isinstance(part, Recipe)]
+    stamps = [file.stat().st_mtime_ns for folder in folders for file in sorted(folder.glob("*.safetensors"))]
+    return hashlib.sha256(repr((*run, *stamps)).encode()).hexdigest()[:16]
 
 
 @contextlib.contextmanager
