@@ -3,7 +3,7 @@
     python benchmarks/adaptation.py WORK_DIR [--plot docs/adaptation.png]
 
 Finished cells are kept in WORK_DIR, so a stopped run goes on where it was. To fit two cores, every model uses
-the recipe `small`.
+the default recipe on a small encoder.
 """
 
 import argparse
@@ -17,7 +17,12 @@ import dataset_scripts
 from modeling_qde import adapt, load_model, train
 from modeling_qde.evaluation.metrics import rmse
 
-SMALL = {"recipe": "small", "kernel_points": 2048}
+SMALL = {
+    "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "encoder_layers": 4,
+    "epochs": 1,
+    "kernel_points": 2048,
+}
 NAMES = {"es": "Spanish", "cn": "Chinese"}
 SIZES = (100, 500, 2000)
 

@@ -42,8 +42,14 @@ def _short(name: str, table: Any) -> Any:
     if name == "search":
         return table.astype(dict.fromkeys(table.columns[:-1], str))
     if name == "results":
-        table = table[table["part"] == "all"].loc[:, :"change_high"]
-        table = table.drop(columns=["scored", "part", "rows", "rmse_low", "rmse_high"])
+        table = table[table["part"] == "all"]
+        cells = table.loc[:, "system":"rmse"].iloc[:, 1:-1]
+        names = [
+            ", ".join(str(value).rpartition("/")[2] for value in cell.dropna()) or system
+            for (_, cell), system in zip(cells.iterrows(), table["system"], strict=True)
+        ]
+        table = table[["dataset", "rmse", "change", "change_low", "change_high"]]
+        table.insert(1, ", ".join(cells) or "system", names)
     if "dataset" in table and table["dataset"].nunique() == 1:
         table = table.drop(columns="dataset")
     value = "change" if "change" in table else "coefficient"

@@ -1,6 +1,7 @@
 """Estimate the difficulty of items from their text."""
 
 import argparse
+import os
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -48,6 +49,9 @@ def run(args: argparse.Namespace) -> None:
     from ..files import check_output, write_parts
     from ..prediction import predict_in_parts
 
+    # oneDNN and torch keep code for a thousand shapes of batch, which a large file fills with 500 MB.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
     if args.output:
         check_output(args.output, inputs=[args.items, args.bank], overwrite=args.overwrite)
     parts = predict_in_parts(

@@ -1,9 +1,11 @@
 # The default recipe on four layers of a small encoder: minutes to train, and quick to predict.
+# In a run this short, attention pooling helps and the POS task does not (docs/results.md).
 encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 encoder_layers: 4
 encoder_dropout: 0
 lora_rank: 12
-token_pooling: mean
+multi_task: false
+token_pooling: attention
 head_size: 256
 features: true
 readers: [encoder]
