@@ -220,7 +220,7 @@ def test_the_command_writes_items_abilities_and_a_report(tmp_path, monkeypatch):
     assert items["item_id"].tolist() == names.tolist()
     assert len(pd.read_csv("people.csv")) == 300
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert page.count('<img src="data:image/png') == 4
+    assert page.count('<img src="data:image/svg+xml') == 4
     assert "&lt;script&gt;x" in page and "<script" not in page
 
 

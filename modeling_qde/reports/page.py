@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +31,10 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "text.parse_math": False,  # a dollar sign in an id is a dollar sign
+    "svg.fonttype": "none",  # the browser draws the text, and has fonts for any script
+    "svg.hashsalt": "qde",
 }
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def check_report(path: str | os.PathLike[str]) -> None:
@@ -80,17 +84,19 @@ class Page:
     def figure(self, caption: str, height: float = 3.6) -> Iterator["Figure"]:
         """Yield an empty matplotlib figure, and add what is drawn on it. `height` is in inches."""
         import matplotlib.style
+        from matplotlib.collections import Collection
         from matplotlib.figure import Figure
 
-        image = io.BytesIO()
+        image = io.StringIO()
         with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             figure = Figure(figsize=(_FIGURE_WIDTH, height), layout="constrained")
             yield figure
-            figure.savefig(image, format="png", dpi=200, metadata={"Software": None})
-        self._parts.append(
-            {"kind": "figure", "text": caption, "png": base64.b64encode(image.getvalue()).decode()}
-        )
+            for marks in figure.findobj(Collection):  # as pixels, so that many items make no larger page
+                marks.set_rasterized(True)
+            figure.savefig(image, format="svg", dpi=200, metadata={"Creator": None, "Date": None})
+        svg = _NOT_XML.sub(" ", image.getvalue()).encode()
+        self._parts.append({"kind": "figure", "text": caption, "svg": base64.b64encode(svg).decode()})
 
     def html(self) -> str:
         import jinja2
