@@ -2,7 +2,7 @@
 
 import sys
 
-from modeling_qde.cli import main
+from modeling_qde.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main(["push", *sys.argv[1:]]))
+    sys.exit(program(["push", *sys.argv[1:]]))

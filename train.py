@@ -2,7 +2,7 @@
 
 import sys
 
-from modeling_qde.cli import main
+from modeling_qde.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main(["train", *sys.argv[1:]]))
+    sys.exit(program(["train", *sys.argv[1:]]))

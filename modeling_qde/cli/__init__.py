@@ -66,9 +66,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def program() -> int:
+def program(argv: Sequence[str] | None = None) -> int:
     """`main` for a process of its own, in which the garbage collector is ours to tune."""
     # Otherwise it walks the millions of objects that torch and the word lists load, many times over.
     gc.set_threshold(200_000, 2, 2)
     atexit.register(gc.freeze)
-    return main()
+    return main(argv)

@@ -4,6 +4,7 @@ python -m modeling_qde.default.word_vectors    # builds the table again
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,9 @@ from torch import Tensor
 from transformers import AutoModel, AutoTokenizer, T5EncoderModel
 
 from ..acceleration import fast_inference
-from ..batching import in_order, like_length_batches
+from ..batching import mean_vectors
 from ..files import atomic_file
 from ..lexicon import english_words
-from ..pooling import masked_mean
 from ..processing_qde import text_key
 
 TABLE = Path(__file__).parent / "word_vectors.safetensors"
@@ -43,16 +43,9 @@ def word_vectors(
     precision: str,
 ) -> Tensor:
     """`read(ids, mask)` for each word."""
-    tokens = tokenizer(list(words))["input_ids"]
-    lengths, vectors = [len(ids) for ids in tokens], []
-    batches = list(like_length_batches(lengths, encoder.device))
-    with fast_inference([encoder], precision, max(lengths)):
-        for rows in batches:
-            batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
-            vectors.append(
-                read(*(batch[n].to(encoder.device) for n in ("input_ids", "attention_mask"))).cpu()
-            )
-    return in_order(vectors, batches).float()
+    tokens = tokenizer(list(words), padding=True, return_tensors="pt").to(encoder.device)
+    with fast_inference([encoder], precision, tokens["input_ids"].shape[1]):
+        return read(tokens["input_ids"], tokens["attention_mask"]).cpu()
 
 
 def leading_directions(vectors: Tensor, count: int) -> Tensor:
@@ -68,11 +61,14 @@ def _weighted_layers(name: str, words: list[str]) -> Tensor:
     kind, weights = SOURCES[name]
     encoder = kind.from_pretrained(name)
 
-    def read(ids: Tensor, mask: Tensor) -> Tensor:
+    def layers(ids: Tensor, mask: Tensor) -> Tensor:
         states = encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        return torch.stack([masked_mean(states[layer].float(), mask) for layer in weights], 1)
+        return torch.cat([states[layer] for layer in weights], -1)
 
-    vectors = word_vectors(read, encoder, AutoTokenizer.from_pretrained(name), words, "auto")
+    vectors = word_vectors(
+        partial(mean_vectors, layers), encoder, AutoTokenizer.from_pretrained(name), words, "auto"
+    )
+    vectors = vectors.unflatten(1, (len(weights), -1))
     standardised = (vectors - vectors.mean(0)) / (vectors.std(0) + 1e-4)
     return (standardised * torch.tensor(list(weights.values()))[:, None]).flatten(1)
 

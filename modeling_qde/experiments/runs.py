@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from ..evaluation.metrics import ALL
 from ..evaluation.weights import learned_weights
@@ -69,20 +70,28 @@ class Runner:
     def _train(self, split: Split, recipe: Recipe, path: Path) -> dict[str, Any]:
         with checkpoint_folder(path) as checkpoints:
             model = fit(split.train, recipe, checkpoints, split.validation, self.memo)
-        rows = model.predict(split.items, precision=recipe.precision, allow_unknown_l1=True)
         return {
             "dataset": self.data.name,
             "settings": asdict(recipe),
             "held_out_rmse": model.config.record["results"][HELD_OUT][ALL]["rmse"],
             "weights": learned_weights(model),
-            "predictions": [row["prediction"] for row in rows],
-            "pos_hits": _pos_hits(model, split.items, recipe.precision),
+            **_score(model, split.items, recipe.precision),
         }
 
 
-def _pos_hits(model: Any, items: list[Any], precision: str) -> list[bool | None]:
-    if not getattr(model.config, "predicts_pos", False):
-        return [None] * len(items)
+def _score(model: Any, items: list[Any], precision: str) -> dict[str, list[Any]]:
+    """Each item's estimate, and whether the POS head is right about it."""
+
+    def outputs(**batch: Any) -> torch.Tensor:
+        output = model(**batch)
+        return (
+            output.logits if output.pos_logits is None else torch.cat([output.logits, output.pos_logits], 1)
+        )
+
     examples = after_readers(model, model.processor.encode(items), precision)
-    logits = run_batches(model, examples, lambda **batch: model(**batch).pos_logits, precision)
-    return pos_hits(items, logits, model.config.pos_labels)
+    found = run_batches(model, examples, outputs, precision)
+    tags = found[:, 1:]
+    return {
+        "predictions": found[:, 0].tolist(),
+        "pos_hits": pos_hits(items, tags, model.config.pos_labels) if tags.numel() else [None] * len(items),
+    }

@@ -3,6 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from transformers import set_seed
 from transformers.trainer_utils import SaveStrategy
 
 from ..errors import DivergenceError
+from ..training.fast_path import fast_training
 from ..training.finetune import choose_trainable, make_trainer, regression_options
 from ..training.fitting import prepare
 from ..training.readers import Memo
@@ -78,13 +80,15 @@ def _run_trials(data: Data, recipe: Recipe, space: Mapping[str, list[Any]], **op
     def new_model(trial: optuna.Trial | None) -> Any:
         if trial is None:
             return first
+        running.close()  # the last trial's
         model = prepare(data.train, trainer.recipe, data.validation, memo)[0]
         choose_trainable(model, trainer.recipe)
+        running.enter_context(fast_training(model.encoder, trainer.recipe, trainer.args.bf16))
         set_seed(recipe.seed)  # as a new Trainer does, so that a trial draws what `qde train` would
         return model
 
     first, train, held = prepare(data.train, recipe, data.validation, memo)
-    with tempfile.TemporaryDirectory(prefix="qde-search-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="qde-search-") as scratch, ExitStack() as running:
         settings = regression_options(first, recipe, train, held)
         trainer: Any = make_trainer(None, recipe, Path(scratch), model_init=new_model, **settings)
         # A trial is only measured, so it saves nothing.

@@ -14,7 +14,7 @@ import pandas as pd
 from ..errors import InputError
 from ..files import write_table
 from ..files.atomic import check_writable
-from ..training.pretrain import Paths, pretrain, pretraining_recipe, read_paragraphs
+from ..training.pretrain import Paths, pretrain_on, pretraining_recipe, read_paragraphs
 from ..training.recipe import Recipe, overridden
 from ..training.running import fingerprint
 from .data import Data, open_data
@@ -61,15 +61,16 @@ def experiment(
     recipes = [[plan.recipe_for(data.train.task, cell) for cell in plan.cells] for data in sources]
     if plan.search:
         plan = replace(plan, search=_checked_space(plan, sources[0].train.task))
+    paragraphs: list[str] = []
     if any(plan.vary.get(PRETRAINED, ())):
         pretraining_recipe(plan.pretraining)
         if not documents:
             raise InputError(f"the grid {grid} pre-trains its encoders; name text files with --documents")
-        read_paragraphs(documents)
+        paragraphs = read_paragraphs(documents)
 
     (folder / RUNS).mkdir(parents=True, exist_ok=True)
     work = [
-        (data, list(map(partial(_with_encoder, plan, documents, folder, data), plan.cells, own)))
+        (data, list(map(partial(_with_encoder, plan, paragraphs, folder, data), plan.cells, own)))
         for data, own in zip(sources, recipes, strict=True)
     ]
     tables = (_search if plan.search else _compare)(plan, work, folder / RUNS)
@@ -93,7 +94,7 @@ def _checked_space(plan: Grid, task: str) -> dict[str, list[Any]]:
 
 
 def _with_encoder(
-    plan: Grid, documents: Paths, folder: Path, data: Data, cell: Cell, recipe: Recipe
+    plan: Grid, paragraphs: list[str], folder: Path, data: Data, cell: Cell, recipe: Recipe
 ) -> Recipe:
     """The recipe, on a copy of its encoder that is pre-trained on the documents if the cell says so."""
     from ..training.build import choose_encoder
@@ -101,11 +102,11 @@ def _with_encoder(
     recipe = replace(recipe, encoder=choose_encoder(recipe, data.train.items), english_encoder=None)
     if not cell.get(PRETRAINED):
         return recipe
-    settings: dict[str, Any] = plan.pretraining | {"encoder": recipe.encoder}
-    encoder = folder / RUNS / fingerprint(pretraining_recipe(settings), read_paragraphs(documents))
+    pretraining = pretraining_recipe(plan.pretraining | {"encoder": recipe.encoder})
+    encoder = folder / RUNS / fingerprint(pretraining, paragraphs)
     if not encoder.exists():
         logger.info("Pre-training %s", recipe.encoder)
-        pretrain(documents, encoder, **settings)
+        pretrain_on(paragraphs, pretraining, encoder)
     return replace(recipe, encoder=str(encoder.resolve()))
 
 

@@ -1,7 +1,7 @@
 """What makes a training step fast without changing what it computes, beyond rounding."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -9,8 +9,9 @@ import torch
 from peft.tuners.lora import LoraLayer
 from torch import Tensor
 
-from ..acceleration import PackedMatrix, can_pack, replacing_forward
+from ..acceleration import PackedMatrix, can_pack, plain_attention, replacing_forward
 from ..loading import best_device
+from .recipe import Recipe
 
 
 class LoraProduct(torch.autograd.Function):
@@ -40,6 +41,16 @@ def _lora_forward(layer: Any, frozen: PackedMatrix, transposed: PackedMatrix, in
     )
     rows = LoraProduct.apply(inputs.flatten(0, -2).to(dtype), down, up, frozen, transposed)
     return rows.unflatten(0, inputs.shape[:-1])
+
+
+@contextmanager
+def fast_training(encoder: Any, recipe: Recipe, bf16: bool) -> Iterator[None]:
+    """Meanwhile, the encoder takes each short cut that suits the recipe."""
+    with (
+        plain_attention(encoder, recipe.max_length),
+        fast_lora(encoder, bf16) if recipe.lora_rank else nullcontext(),
+    ):
+        yield
 
 
 @contextmanager

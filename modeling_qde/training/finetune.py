@@ -1,7 +1,6 @@
 """Gradient training of a model's encoder and heads."""
 
 import logging
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 from peft import LoraConfig, get_peft_model
 from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
 
-from ..acceleration import plain_attention, uses_bf16
+from ..acceleration import uses_bf16
 from ..loading import best_device
-from .fast_path import fast_lora
+from .fast_path import fast_training
 from .metric import metrics_for
 from .readers import Encoded
 from .recipe import Recipe
@@ -57,8 +56,7 @@ def finetune(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoi
 def run_trainer(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path) -> Any:
     """Train the weights that require gradients, resuming from `checkpoints`, and return Trainer's state."""
     options = regression_options(model, recipe, train, held)
-    with fast_lora(model.encoder, options["bf16"]) if recipe.lora_rank else nullcontext():
-        return train_or_resume(make_trainer(model, recipe, checkpoints, **options), checkpoints)
+    return train_or_resume(make_trainer(model, recipe, checkpoints, **options), checkpoints)
 
 
 def regression_options(model: Any, recipe: Recipe, train: Encoded, held: Encoded) -> dict[str, Any]:
@@ -121,7 +119,7 @@ def make_trainer(
 def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> Any:
     if resume := last_checkpoint(checkpoints):
         logger.info("Resuming from %s", resume)
-    with plain_attention(trainer.model.encoder, trainer.recipe.max_length):
+    with fast_training(trainer.model.encoder, trainer.recipe, trainer.args.bf16):
         trainer.train(resume_from_checkpoint=resume)
     # Without this, later calls would run in bf16.
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)

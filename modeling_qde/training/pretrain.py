@@ -32,8 +32,13 @@ def pretrain(
     >>> pretrain("lectures/", "my-encoder", encoder="distilbert/distilbert-base-uncased")
     """
     check_folder(output, overwrite)
-    recipe, paragraphs = pretraining_recipe(settings), read_paragraphs(documents)
+    recipe = pretraining_recipe(settings)
+    return pretrain_on(read_paragraphs(documents), recipe, output, overwrite)
 
+
+def pretrain_on(
+    paragraphs: list[str], recipe: Recipe, output: str | os.PathLike[str], overwrite: bool = False
+) -> dict[str, float]:
     from ..loading.models import quiet
     from .masked_lm import fit_masked_lm
 
