@@ -7,7 +7,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported at first use, so that `qde --help` and calibration never wait for torch.
 _EXPORTS = {
