@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from tiny import ARCHITECTURES, QUICK, new_model, question_rows, values, vocabulary_rows
+from transformers import AutoModel
 
 from modeling_qde import InputError, load_model, train
 from modeling_qde.cli import main
@@ -123,6 +125,23 @@ def test_a_diverged_run_saves_nothing(quick, tmp_path):
     with pytest.raises(InputError, match="diverged"):
         quick(learning_rate=1e4)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_a_sound_encoder_is_not_called_collapsed(kind, encoders, tmp_path, caplog):
+    train(ROWS, tmp_path / "model", recipe="paper", encoder=encoders(kind), epochs=1)
+    assert "collapsed" not in caplog.text
+
+
+def test_a_collapsed_encoder_is_reported(encoders, tmp_path, caplog):
+    flat = shutil.copytree(encoders(), tmp_path / "flat")
+    encoder = AutoModel.from_pretrained(flat)
+    last = encoder.encoder.layer[-1].output.LayerNorm
+    last.weight.data.fill_(1e-3)
+    last.bias.data.fill_(1)
+    encoder.save_pretrained(flat)
+    train(ROWS, tmp_path / "model", recipe="paper", encoder=str(flat), epochs=1)
+    assert "gives every item the same vector" in caplog.text
 
 
 def test_scalars_have_their_own_rate_and_no_decay(tmp_path):

@@ -9,6 +9,7 @@ from peft import LoraConfig, get_peft_model
 from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
 
 from ..acceleration import uses_bf16
+from ..inference import run_batches
 from ..loading import best_device
 from .fast_path import fast_training
 from .metric import metrics_for
@@ -17,6 +18,9 @@ from .recipe import Recipe
 from .trainer import DifficultyTrainer, last_checkpoint
 
 logger = logging.getLogger(__name__)
+
+PROBED_ITEMS = 32
+LEAST_SPREAD = 0.005  # among items, as a share of a vector's length. Sound encoders have ten times as much
 
 
 class Progress(ProgressCallback):
@@ -51,6 +55,16 @@ def finetune(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoi
     if adapted:
         model.encoder = adapted.merge_and_unload()
     return state
+
+
+def warn_of_collapse(model: Any, examples: list[dict[str, Any]], precision: str) -> None:
+    """A deep encoder can learn to ignore its input, while the features keep the loss looking ordinary."""
+    vectors = run_batches(model, examples[:: 1 + len(examples) // PROBED_ITEMS], model.embed, precision)
+    if (vectors - vectors.mean(0)).norm() < LEAST_SPREAD * vectors.norm():
+        logger.warning(
+            "The encoder has collapsed: it gives every item the same vector, and adds nothing to the "
+            "estimates. Train again with a lower learning_rate or more warmup_steps."
+        )
 
 
 def run_trainer(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path) -> Any:

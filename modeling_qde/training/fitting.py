@@ -16,7 +16,7 @@ from ..intervals import MIN_ITEMS, spreads
 from ..loading import best_device
 from .blending import blend, kernel_data, kernel_errors, network_errors, without_strata
 from .build import build_model, choose_encoder
-from .finetune import finetune
+from .finetune import finetune, warn_of_collapse
 from .kernel import fit_kernel, fit_prior
 from .readers import Encoded, Memo, encode
 from .recipe import Recipe
@@ -62,7 +62,8 @@ def fit(
             for log in state.log_history
             if "eval_rmse" in log
         ]
-        _finish_network(model.eval().requires_grad_(True), recipe, train, held)
+        warn_of_collapse(model.eval(), train.examples, recipe.precision)
+        _finish_network(model.requires_grad_(True), recipe, train, held)
     else:
         _fit_kernel_alone(model.eval(), recipe, train)
     model.config.record["seconds"] = round(time.monotonic() - started)
