@@ -11,5 +11,9 @@ readers: [sentence-transformers/LaBSE, sentence-transformers/paraphrase-multilin
 word_vectors: true
 kernel_points: 4096
 epochs: 4
-learning_rate: 3.0e-4
+# This encoder can collapse at a higher rate or after a shorter warm-up.
+learning_rate: 2.0e-4
+warmup_steps: 0.1
 head_learning_rate: 1.0e-3
+# At the usual rate, the POS task's learned weight grows to many times the regression's in a run this long.
+scalar_learning_rate: 1.0e-4
