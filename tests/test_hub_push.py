@@ -151,7 +151,9 @@ def test_a_readers_own_tokenizer_travels(hub, unchecked, encoders, tmp_path, tmp
     model = train(rows, tmp_path / "model", encoder=encoders(), readers=[encoders("distilbert")], **settings)
     assert "reader_0/tokenizer.json" in push(tmp_path / "model", "me/words").files
     assert_nothing_private(hub.repos["me/words"].files, tmp_path_factory, rows)
-    assert values(load_model("me/words").predict(rows)) == pytest.approx(values(model.predict(rows)))
+    # Loaded weights lie at other addresses, where a matrix product may round its last bit otherwise.
+    expected = pytest.approx(values(model.predict(rows)), abs=1e-6)
+    assert values(load_model("me/words").predict(rows)) == expected
 
 
 def test_an_adapter_outlives_its_local_base(hub, unchecked, adapter, lexical_model, tmp_path):
