@@ -11,7 +11,7 @@ readers: [sentence-transformers/LaBSE, sentence-transformers/paraphrase-multilin
 word_vectors: true
 kernel_points: 4096
 epochs: 4
-# This encoder can collapse at a higher rate or after a shorter warm-up.
+# A cautious rate and warm-up, since this encoder can collapse (docs/results.md).
 learning_rate: 2.0e-4
 warmup_steps: 0.1
 head_learning_rate: 1.0e-3
