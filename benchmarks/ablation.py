@@ -11,8 +11,8 @@ from measure import show
 
 import dataset_scripts
 from modeling_qde import load_model
-from modeling_qde.evaluation.metrics import rmse
 from modeling_qde.files import read_items
+from modeling_qde.metrics.errors import rmse
 from modeling_qde.training.blending import kernel_data, kernel_errors, network_errors
 from modeling_qde.training.fitting import hold_out
 from modeling_qde.training.kernel import fit_kernel, fit_prior

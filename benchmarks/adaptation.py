@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 import dataset_scripts
 from modeling_qde import adapt, load_model, train
-from modeling_qde.evaluation.metrics import rmse
+from modeling_qde.metrics.errors import rmse
 
 SMALL = {
     "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

@@ -54,8 +54,8 @@ def stock_text(row, separator):
 
 def save_untrained(task, encoder, folder, layers=None):
     """The paper's model for `task` on `encoder`. Its heads are random, which changes no timing."""
-    from modeling_qde.configuration_qde import CONFIGS
-    from modeling_qde.loading import load_pretrained
+    from modeling_qde.model.configuration_qde import CONFIGS
+    from modeling_qde.pretrained import load_pretrained
 
     parts = load_pretrained(
         {"encoder": encoder, "encoder_layers": layers, "encoder_dropout": None, "readers": []}

@@ -8,7 +8,7 @@ from measure import show
 
 import dataset_scripts
 from modeling_qde import load_model
-from modeling_qde.evaluation.metrics import rmse
+from modeling_qde.metrics.errors import rmse
 
 ALONE = 200
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from modeling_qde.cli.terminal import print_table
-from modeling_qde.errors import InputError
+from modeling_qde.model.errors import InputError
 from modeling_qde.psychometrics import calibrate
 from modeling_qde.psychometrics.simulation import simulate_log
 

@@ -62,8 +62,9 @@ def peak_passes(name, rows):
     """How many passes of an item through the encoder's matrices a second would allow, at the peak rate."""
     import torch
 
-    from modeling_qde.acceleration import PackedMatrix, can_pack, has_bf16
-    from modeling_qde.loading import best_device, load_encoder
+    from modeling_qde.model.acceleration import PackedMatrix, can_pack, has_bf16
+    from modeling_qde.pretrained import load_encoder
+    from modeling_qde.processes.group import best_device
 
     encoder, tokenizer = load_encoder(name)
     tokens = sum(len(tokenizer(stock_text(row, tokenizer.sep_token))["input_ids"]) for row in rows) / len(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from modeling_qde.errors import InputError
+from modeling_qde.model.errors import InputError
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -78,7 +78,7 @@ def is_corpus(name: str) -> bool:
 
 def parse_name(name: str) -> tuple[str, str]:
     """The corpus and the config in a name such as `kvl` or `naep:history`."""
-    from modeling_qde.items import normalise_l1
+    from modeling_qde.model.items import normalise_l1
 
     corpus, _, config = (part.strip() for part in name.lower().partition(":"))
     if corpus not in INFO:

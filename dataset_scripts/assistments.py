@@ -12,10 +12,9 @@ from pathlib import Path
 import pandas as pd
 from datasets import DatasetDict, Features, Value
 
-from modeling_qde.cells import ItemError, clean
-from modeling_qde.errors import InputError
 from modeling_qde.files import Table, read_table
-from modeling_qde.markup import IMAGE
+from modeling_qde.model.cells import IMAGE, clean
+from modeling_qde.model.errors import InputError, ItemError
 from modeling_qde.psychometrics import calibrate
 
 from . import INFO

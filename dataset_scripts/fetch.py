@@ -11,8 +11,8 @@ from pathlib import Path
 
 from huggingface_hub import constants, is_offline_mode
 
-from modeling_qde.errors import InputError
 from modeling_qde.files import atomic_file
+from modeling_qde.model.errors import InputError
 
 logger = logging.getLogger(__name__)
 

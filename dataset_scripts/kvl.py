@@ -8,8 +8,8 @@ from typing import Any
 
 from datasets import DatasetDict, Features, Value
 
-from modeling_qde.errors import InputError
 from modeling_qde.files import read_items
+from modeling_qde.model.errors import InputError
 
 from . import INFO, parse_name
 from .fetch import Upstream

@@ -8,8 +8,9 @@ import torch
 from peft import LoraConfig, get_peft_model
 from tiny import ARCHITECTURES, new_model, question_rows, values, vocabulary_rows
 
-from modeling_qde import acceleration, load_model
-from modeling_qde.batching import like_length_batches
+from modeling_qde import load_model
+from modeling_qde.model import acceleration
+from modeling_qde.model.acceleration import like_length_batches
 from modeling_qde.training.fast_path import fast_lora
 
 ROWS = {"vocabulary": vocabulary_rows(12, seed=1), "question": question_rows(24, seed=1)}

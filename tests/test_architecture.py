@@ -1,4 +1,4 @@
-"""Imports point one way: command line, then workflows, then the code that travels with a model."""
+"""What travels and what is packaged. import-linter checks the layers (`make lint`)."""
 
 import ast
 import configparser
@@ -6,13 +6,6 @@ import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent / "modeling_qde"
-TIERS = (
-    "files",
-    "psychometrics loading default processes",
-    "prediction training evaluation hub",
-    "reports experiments",
-    "cli",
-)
 
 
 def imports(path):
@@ -24,20 +17,9 @@ def imports(path):
 
 
 def test_travelling_code_needs_only_torch_and_transformers():
-    files = [path for path in PACKAGE.glob("*.py") if not path.name.startswith("__")]
+    files = [path for path in PACKAGE.glob("model/*.py") if not path.name.startswith("__")]
     allowed = {*sys.stdlib_module_names, "torch", "transformers", *(f".{path.stem}" for path in files)}
     assert {(path.name, name) for path in files for name in imports(path) if name not in allowed} == set()
-
-
-def test_no_package_imports_from_a_higher_tier():
-    tiers = {f"..{package}": tier for tier, packages in enumerate(TIERS) for package in packages.split()}
-    upward = [
-        (path, name)
-        for path in PACKAGE.glob("*/*.py")
-        for name in imports(path)
-        if tiers.get(name, 0) > tiers[f"..{path.parent.name}"]
-    ]
-    assert upward == []
 
 
 def test_every_data_file_is_packaged():
@@ -48,8 +30,3 @@ def test_every_data_file_is_packaged():
         path for init in PACKAGE.rglob("__init__.py") for p in patterns for path in init.parent.glob(p)
     }
     assert {path for path in PACKAGE.rglob("*.*") if path.suffix not in (".py", ".pyc")} == packaged
-
-
-def test_files_and_psychometrics_need_no_torch():
-    paths = [path for package in ("files", "psychometrics") for path in (PACKAGE / package).glob("*.py")]
-    assert [path for path in paths if {"torch", "transformers"} & set(imports(path))] == []

@@ -9,7 +9,7 @@ import pytest
 
 from modeling_qde.cli import main
 from modeling_qde.cli.terminal import print_table
-from modeling_qde.errors import InputError
+from modeling_qde.model.errors import InputError
 from modeling_qde.psychometrics import calibrate
 from modeling_qde.psychometrics.simulation import simulate_log
 from modeling_qde.reports.page import Page

@@ -12,7 +12,7 @@ from huggingface_hub import constants
 import dataset_scripts
 from dataset_scripts import assistments, kvl, naep
 from dataset_scripts.fetch import Upstream
-from modeling_qde.errors import InputError
+from modeling_qde.model.errors import InputError
 
 HEADER = "item_id,L1,en_target_word,en_target_pos,en_target_clue,L1_source_word,L1_context,GLMM_score\n"
 

@@ -5,9 +5,9 @@ from safetensors.torch import load_file
 from tiny import values, vocabulary_rows
 
 from modeling_qde import load_model
-from modeling_qde.default import assembly
-from modeling_qde.default.word_vectors import read_word_vectors
-from modeling_qde.processing_qde import text_key
+from modeling_qde.model.processing_qde import text_key
+from modeling_qde.pretrained.packaged import assembly
+from modeling_qde.pretrained.packaged.word_table import read_word_vectors
 
 
 def test_a_packed_model_assembles_to_the_same_predictions(lexical_model, encoders, tmp_path, monkeypatch):
@@ -21,7 +21,7 @@ def test_a_packed_model_assembles_to_the_same_predictions(lexical_model, encoder
     monkeypatch.delattr(assembly, "unpack")
     code = {path.name: path.read_text() for path in folder.glob("*.py")}
     (folder / "inference.py").write_text("# an earlier release's")
-    (folder / "batching.py").unlink()
+    (folder / "acceleration.py").unlink()
     assert assembly.default_model_path(tmp_path / "packed") == folder
     assert {path.name: path.read_text() for path in folder.glob("*.py")} == code
 

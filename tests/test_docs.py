@@ -14,11 +14,12 @@ from tiny import question_rows, vocabulary_rows
 
 import dataset_scripts
 import modeling_qde
-from modeling_qde import adapt, default, predict
+from modeling_qde import adapt, predict
 from modeling_qde.cli import main
 from modeling_qde.experiments import grid
 from modeling_qde.files import write_table
-from modeling_qde.loading import encoders as loading
+from modeling_qde.pretrained import encoders as loading
+from modeling_qde.pretrained.packaged import assembly
 from modeling_qde.training import kernel, masked_lm, readers, recipe
 
 pytest_plugins = ["stand_in"]
@@ -100,7 +101,7 @@ def tiny(monkeypatch, encoders, lexical_model):
         monkeypatch.setattr(module, "load_encoder", load_tiny)
     for module in (recipe, grid):
         monkeypatch.setattr(module, "read_settings", read_short)
-    monkeypatch.setattr(default, "default_model_path", lambda: lexical_model)
+    monkeypatch.setattr(assembly, "default_model_path", lambda: lexical_model)
     monkeypatch.setattr(dataset_scripts, "load", corpus)
     monkeypatch.setattr(readers, "FEWEST_WORDS", 100)
     monkeypatch.setattr(kernel, "STEPS", 3)

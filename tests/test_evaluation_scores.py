@@ -9,9 +9,10 @@ from sklearn.tree import DecisionTreeRegressor
 from tiny import question_rows, vocabulary_rows
 
 from modeling_qde import evaluate
-from modeling_qde.evaluation import bootstrap, r2de
-from modeling_qde.evaluation.verdict import beats
+from modeling_qde.evaluation import r2de
 from modeling_qde.files import read_items
+from modeling_qde.metrics import bootstrap
+from modeling_qde.metrics.verdict import beats
 
 
 def guesses(rows, noise, seed=0):

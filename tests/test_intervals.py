@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from modeling_qde.intervals import calibrate_intervals, half_width
+from modeling_qde.model.intervals import calibrate_intervals, half_width
 
 
 def test_the_conformal_rank():

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from modeling_qde.items import ItemError, QuestionItem, VocabularyItem, normalise_l1
-from modeling_qde.markup import plain_text
+from modeling_qde.model.cells import plain_text
+from modeling_qde.model.errors import ItemError
+from modeling_qde.model.items import QuestionItem, VocabularyItem, normalise_l1
 
 WORD = {"en_target_word": "size", "L1": "de", "L1_source_word": "Größe", "L1_context": "Welche Größe?"}
 CITIES = ["Lima", "Quito", "Bogotá"]
@@ -30,7 +31,7 @@ def test_an_untidy_vocabulary_row_gives_the_clean_item():
         "item_id": np.float64(7),
         "GLMM_score": "ignored",
     }
-    expected = VocabularyItem("size", "de", "Größe", "Welche Größe?", "s___", "noun", "7")
+    expected = VocabularyItem("size", "de", "Größe", "Welche Größe?", "s___", "noun", item_id="7")
     assert VocabularyItem.from_row(row) == expected
 
 

@@ -6,10 +6,10 @@ import torch
 import wordfreq
 
 from modeling_qde import load_model
-from modeling_qde.items import QuestionItem
-from modeling_qde.lexical import lexical_features
-from modeling_qde.meaning import MeaningReader
-from modeling_qde.surface import surface_features
+from modeling_qde.model.items import QuestionItem
+from modeling_qde.model.lexical_features import lexical_features
+from modeling_qde.model.meaning_reader import MeaningReader
+from modeling_qde.model.surface_features import surface_features
 
 
 def test_frequencies_are_wordfreqs():

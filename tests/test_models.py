@@ -6,8 +6,8 @@ from safetensors.torch import load_file, save_file
 from tiny import ARCHITECTURES, new_model, question_rows, values, vocabulary_rows
 
 from modeling_qde import InputError, MmBertForDifficultyWithPOS, load_model
-from modeling_qde.configuration_qde import LAYER_POOLINGS, TOKEN_POOLINGS
-from modeling_qde.loading import load_pretrained
+from modeling_qde.model.configuration_qde import LAYER_POOLINGS, TOKEN_POOLINGS
+from modeling_qde.pretrained import load_pretrained
 
 ROWS = {"vocabulary": vocabulary_rows(4), "question": question_rows(8)}
 EVERY_PART = {

@@ -4,7 +4,6 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from modeling_qde.errors import InputError
 from modeling_qde.files import (
     atomic_file,
     atomic_folder,
@@ -14,6 +13,7 @@ from modeling_qde.files import (
     with_columns,
     write_table,
 )
+from modeling_qde.model.errors import InputError
 
 FORMATS = ["csv", "tsv", "jsonl", "parquet", "xlsx"]
 

@@ -8,10 +8,8 @@ import torch
 from tiny import encoder_config
 
 from modeling_qde import MmBertForDifficultyWithPOSConfig
-from modeling_qde.batching import mean_vectors
-from modeling_qde.heads import KernelHead, MlpHead, WordTable
-from modeling_qde.loss import NO_LABEL, UncertaintyLoss
-from modeling_qde.pooling import Pooler
+from modeling_qde.model.acceleration import mean_vectors
+from modeling_qde.model.heads import NO_LABEL, KernelHead, MlpHead, Pooler, UncertaintyLoss, WordTable
 
 RNG = np.random.default_rng(0)
 LAYERS = RNG.normal(size=(3, 2, 5, 32))

@@ -7,9 +7,10 @@ from datasets import Dataset
 from tiny import question_rows, values, vocabulary_rows
 from transformers import pipeline
 
-from modeling_qde import InputError, inference, load_model, predict
+from modeling_qde import InputError, load_model, predict
 from modeling_qde.cli import main
 from modeling_qde.files import read_table, write_table
+from modeling_qde.model import inference
 
 ROWS = vocabulary_rows(6, seed=1)
 

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from modeling_qde.errors import InputError
 from modeling_qde.files import folds_by_item, item_groups, read_items, split_by_item
-from modeling_qde.items import QuestionItem
+from modeling_qde.model.errors import InputError
+from modeling_qde.model.items import QuestionItem
 
 WORD = {"en_target_word": "house", "L1": "es", "L1_source_word": "casa", "L1_context": "Mi casa."}
 QUESTION = {"question": "2 + 2?", "choices": ["3", "4"], "key": "B"}

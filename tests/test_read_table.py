@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from modeling_qde.errors import InputError
 from modeling_qde.files import read_table, workbook
+from modeling_qde.model.errors import InputError
 
 KNOWN = ("item_id", "word", "score")
 CLEAN = 'item_id,word,score\n007,"año, señal",1.5\nNA,null,-0.25\n'

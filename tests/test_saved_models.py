@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from transformers import pipeline
 
 from modeling_qde import load_model
-from modeling_qde.configuration_qde import FORMAT_VERSION
+from modeling_qde.model.configuration_qde import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
 CASES = [

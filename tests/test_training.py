@@ -121,8 +121,8 @@ def test_the_best_epoch_is_kept_and_patience_stops_the_run(quick):
     assert error(model, contrary) == pytest.approx(min(history), abs=1e-4)
 
 
-def test_a_diverged_run_saves_nothing(quick, tmp_path):
-    with pytest.raises(InputError, match="diverged"):
+def test_a_failed_run_saves_nothing(quick, tmp_path):
+    with pytest.raises(InputError, match="failed"):
         quick(learning_rate=1e4)
     assert list(tmp_path.iterdir()) == []
 

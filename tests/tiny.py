@@ -7,8 +7,8 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
-from modeling_qde.configuration_qde import CONFIGS
-from modeling_qde.loading.models import MODELS
+from modeling_qde.model.configuration_qde import CONFIGS
+from modeling_qde.pretrained.models import MODELS
 
 ARCHITECTURES = ("bert", "distilbert", "xlm-roberta", "modernbert")
 QUICK = {"epochs": 3, "learning_rate": 3e-3, "warmup_steps": 0, "batch_size": 32, "schedule": "linear"}

@@ -15,8 +15,9 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 
 from .. import __version__
-from ..errors import InputError
+from ..model.errors import InputError, worded_by
 from ..processes import is_writer, process_count
+from .options import as_flag
 
 COMMANDS = (
     "predict",
@@ -56,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if process_count() > 1 and args.command not in SHARED_COMMANDS:
             raise InputError(f"it runs as one process; those for a launcher are {', '.join(SHARED_COMMANDS)}")
-        with redirect_stdout(sys.stdout if is_writer() else io.StringIO()):
+        with worded_by(as_flag), redirect_stdout(sys.stdout if is_writer() else io.StringIO()):
             args.run(args)
     except (InputError, OSError) as error:
         print(f"qde {args.command}: {error}", file=sys.stderr)

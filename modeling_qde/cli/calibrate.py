@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .options import add_columns, add_overwrite
 
 _SCALES_SHOWN = 10

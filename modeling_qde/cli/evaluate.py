@@ -5,7 +5,7 @@ import json
 import sys
 from typing import Any
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .options import add_columns, add_model, add_recipe, recipe_settings
 
 

@@ -1,12 +1,27 @@
 """Options that several sub-commands share."""
 
 import argparse
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
 
-from ..methods import ENCODINGS, LAYER_POOLINGS, PRECISIONS, TOKEN_POOLINGS
+from ..model.records import ENCODINGS, LAYER_POOLINGS, PRECISIONS, TOKEN_POOLINGS
+
+
+def as_flag(name: str, value: object) -> str:
+    """A Python parameter as its flag, for errors and notes."""
+    flag = "--" + {"columns": "column", "adapters": "adapter"}.get(name, name).replace("_", "-")
+    if value is None or value is True:
+        return flag
+    if isinstance(value, Mapping):
+        return " ".join(f"{flag} {_typed(f'{key}={entry}')}" for key, entry in value.items())
+    return f"{flag} {_typed(','.join(map(str, value)) if isinstance(value, list | tuple) else str(value))}"
+
+
+def _typed(text: str) -> str:
+    return text if re.fullmatch(r"[\w=,./:-]+", text) else f'"{text}"'
 
 
 class _MapColumn(argparse.Action):

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..intervals import DEFAULT_LEVEL
+from ..model.intervals import DEFAULT_LEVEL
 from ..processes import is_writer
 from .options import add_columns, add_model, add_overwrite, add_precision
 

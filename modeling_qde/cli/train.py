@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .options import add_columns, add_overwrite, add_recipe, recipe_settings
 
 

@@ -1,5 +1,1 @@
-"""The default vocabulary model: small packaged weights on top of a Hub encoder."""
-
-from .assembly import default_model_path
-
-__all__ = ["default_model_path"]
+"""The commands that rebuild the packaged model's files."""

@@ -1,7 +1,7 @@
 import argparse
 
-from ..loading import load_model
-from .assembly import PACKED, pack
+from ..pretrained import load_model
+from ..pretrained.packaged.assembly import PACKED, pack
 
 parser = argparse.ArgumentParser(description="Make a trained model the package's default.")
 parser.add_argument("model")

@@ -3,58 +3,19 @@
 python -m modeling_qde.default.word_vectors    # builds the table again
 """
 
-from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer, T5EncoderModel
+from transformers import AutoTokenizer
 
-from ..acceleration import fast_inference
-from ..batching import mean_vectors
 from ..files import atomic_file
-from ..lexicon import english_words
-from ..processing_qde import text_key
-
-TABLE = Path(__file__).parent / "word_vectors.safetensors"
-WORDS, SIZE = 36_000, 256
-# Each encoder's class, and the weight of each layer that is used: those that a Gaussian process on part of
-# KVL's training items found most relevant.
-SOURCES: dict[str, tuple[Any, dict[int, float]]] = {
-    "google/flan-t5-base": (T5EncoderModel, {12: 0.35}),
-    "sentence-transformers/all-mpnet-base-v2": (AutoModel, {6: 0.28, 12: 0.11}),
-    "google-bert/bert-base-uncased": (AutoModel, {4: 0.15}),
-}
-
-
-def read_word_vectors() -> dict[str, Tensor]:
-    """The state of a `WordTable`."""
-    return load_file(TABLE)
-
-
-def word_vectors(
-    read: Callable[[Tensor, Tensor], Tensor],
-    encoder: Any,
-    tokenizer: Any,
-    words: Sequence[str],
-    precision: str,
-) -> Tensor:
-    """`read(ids, mask)` for each word."""
-    tokens = tokenizer(list(words), padding=True, return_tensors="pt").to(encoder.device)
-    with fast_inference([encoder], precision, tokens["input_ids"].shape[1]):
-        return read(tokens["input_ids"], tokens["attention_mask"]).cpu()
-
-
-def leading_directions(vectors: Tensor, count: int) -> Tensor:
-    """The first principal axes, as columns."""
-    return torch.linalg.eigh(vectors.T.cov()).eigenvectors.flip(1)[:, :count]
-
-
-def to_int8(values: Tensor) -> Tensor:
-    return (values * (127 / values.abs().max())).round().to(torch.int8)
+from ..model.acceleration import mean_vectors
+from ..model.lexical_features import english_words
+from ..model.processing_qde import text_key
+from ..pretrained.packaged.word_table import SIZE, SOURCES, TABLE, WORDS
+from ..training.readers import leading_directions, to_int8, word_vectors
 
 
 def _weighted_layers(name: str, words: list[str]) -> Tensor:

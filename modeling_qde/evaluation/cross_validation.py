@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from ..files import Bank, fold_parts
-from ..intervals import DEFAULT_LEVEL
+from ..model.errors import InputError
+from ..model.intervals import DEFAULT_LEVEL
 from ..training.recipe import Recipe, load_recipe
 from .inputs import Columns, joined, read_banks
 from .result import Evaluation

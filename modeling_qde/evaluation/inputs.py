@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cells import header_key, shorten
-from ..errors import InputError
 from ..files import Bank, Table, read_items, read_table
-from ..items import STRATUM_COLUMNS, normalise_l1
+from ..model.cells import header_key, quoted
+from ..model.errors import InputError
+from ..model.items import ITEM_TYPES, normalise_l1
 from .systems import System, without_intervals
 
 MAX_PARTS = 1000
@@ -133,7 +133,7 @@ def _values(table: Table, bank: Bank) -> np.ndarray:
 
 def _join(table: Table, banks: Sequence[Bank]) -> list[int]:
     """For each item in turn, the position of its prediction."""
-    column = STRATUM_COLUMNS[banks[0].task]
+    column = ITEM_TYPES[banks[0].stratum_column.task]
     by_stratum = table.has(column) and all(bank.table.has(column) for bank in banks)
     strata = table.texts(column).tolist() if by_stratum else [""] * len(table)
     strata = list(map(normalise_l1, strata)) if column == "L1" else strata
@@ -167,4 +167,4 @@ def _join(table: Table, banks: Sequence[Bank]) -> list[int]:
 
 
 def _named(key: tuple[str, str]) -> str:
-    return f"the id {shorten(key[0])}" + (f" in {shorten(key[1])}" if key[1] else "")
+    return f"the id {quoted(key[0])}" + (f" in {quoted(key[1])}" if key[1] else "")

@@ -10,8 +10,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from ..files import folds_by_item
-from ..items import QuestionItem
-from ..methods import ENCODINGS, shown_choices
+from ..model.items import QuestionItem
+from ..model.records import ENCODINGS
 
 VOCABULARIES = (250, 1000, 4000)
 DEPTHS = (2, 5, 10, 25, 50)
@@ -39,7 +39,7 @@ def r2de(train: Sequence[QuestionItem], test: Sequence[QuestionItem], seed: int 
 
 def _texts(items: Sequence[QuestionItem], encoding: str) -> list[str]:
     return [
-        " ".join((item.context, item.question, *(item.choices[i] for i in shown_choices(item, encoding))))
+        " ".join((item.context, item.question, *(item.choices[i] for i in item.shown_choices(encoding))))
         for item in items
     ]
 

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..files import Bank
-from ..intervals import MIN_ITEMS
-from .bootstrap import CONFIDENCE
-from .metrics import ALL
+from ..metrics.bootstrap import CONFIDENCE
+from ..metrics.errors import ALL
+from ..metrics.verdict import against_baseline, beyond_chance
+from ..model.intervals import MIN_ITEMS
 from .scores import MEAN_OF_L1S, UNSEEN, score
 from .systems import MODEL, R2DE, RIVAL, STRATUM_MEAN, ZERO_R, System, mean_name
-from .verdict import against_baseline, beyond_chance
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..files import item_groups
-from .bootstrap import agreement_metrics, error_metrics, interval_metrics, resamples, summarise
-from .metrics import ALL, stratum_rows
+from ..metrics.bootstrap import agreement_metrics, error_metrics, interval_metrics, resamples, summarise
+from ..metrics.errors import ALL, stratum_rows
 from .systems import MODEL, STRATUM_MEAN, ZERO_R, System
 
 EXTREME, UNSEEN = "extreme", "unseen"

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..items import STRATUM_COLUMNS
-from .means import group_means
+from ..metrics.means import group_means
 
 MODEL, RIVAL = "model", "rival"
 ZERO_R, STRATUM_MEAN, R2DE = "ZeroR", "group mean", "R2DE"
@@ -44,7 +43,7 @@ def mean_name(system: str, items: Sequence[Any]) -> str:
     """A mean baseline in words."""
     if system == ZERO_R:
         return "the overall mean"
-    stratum = STRATUM_COLUMNS[items[0].task]
+    stratum = items[0].stratum_column
     cells = {stratum: any(i.stratum for i in items), "scale": any(getattr(i, "scale", None) for i in items)}
     return "the mean of each " + (" and ".join(name for name, used in cells.items() if used) or stratum)
 

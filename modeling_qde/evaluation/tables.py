@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from ..items import STRATUM_COLUMNS
-from .bootstrap import CONFIDENCE, FEWEST_ITEMS
-from .metrics import ALL
+from ..metrics.bootstrap import CONFIDENCE, FEWEST_ITEMS
+from ..metrics.errors import ALL
+from ..model.items import ITEM_TYPES
 from .result import Evaluation
 from .scores import EXTREME, EXTREME_LABEL, UNSEEN
 from .systems import MODEL, RIVAL, STRATUM_MEAN
@@ -25,7 +25,7 @@ _GAINS = {"rmse_gain": "RMSE gain", "mae_gain": "MAE gain"}
 def tables(result: Evaluation, subset: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """The tables that a subset has, each with a sentence on how to read it."""
     rows = result.metrics[result.metrics["subset"] == subset]
-    part = STRATUM_COLUMNS[result.bank.task]
+    part = ITEM_TYPES[result.bank.task].stratum_column
     sizeable = rows[(rows["part"] == ALL) | (rows["items"] >= FEWEST_ITEMS)]
     paired = rows[(rows["part"] == ALL) | (rows["system"] == RIVAL)]
     for caption, own, metrics in (

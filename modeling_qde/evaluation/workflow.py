@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from ..files import Bank, item_groups
 from ..files.reading import FORMATS
-from ..intervals import DEFAULT_LEVEL
+from ..metrics.means import fit_means
+from ..model.errors import InputError
+from ..model.intervals import DEFAULT_LEVEL
 from .inputs import (
     Columns,
     check_direction,
@@ -21,7 +22,6 @@ from .inputs import (
     several,
     short_name,
 )
-from .means import fit_means
 from .result import Evaluation
 from .systems import MODEL, R2DE, RIVAL, System, baseline_systems, mean_baselines, without_intervals
 from .weights import learned_weights
@@ -93,8 +93,8 @@ def _is_model(source: Any) -> bool:
 
 
 def _run(source: Any, banks: Sequence[Bank], **options: Any) -> tuple[Any, System]:
-    from ..loading import load_model
     from ..prediction import check_items, estimate
+    from ..pretrained import load_model
 
     model = load_model(source)
     about = (

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import InputError
 from ..evaluation.inputs import joined
 from ..files import Bank, fold_parts, read_items
 from ..files.reading import FORMATS
+from ..model.errors import InputError
 from ..training.sources import open_dataset
 from ..training.workflow import check_validation
 

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, get_origin
 
-from ..errors import InputError
+from ..model.errors import InputError
 from ..training.recipe import Recipe, load_recipe, read_settings
 from ..training.running import check_settings
 

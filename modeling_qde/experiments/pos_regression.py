@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..evaluation.bootstrap import CONFIDENCE
-from ..evaluation.metrics import rmse
+from ..metrics.bootstrap import CONFIDENCE
+from ..metrics.errors import rmse
 from .tables import Comparison
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..evaluation.metrics import ALL
 from ..evaluation.weights import learned_weights
 from ..evaluation.workflow import fit_baselines
 from ..files import atomic_file
-from ..inference import after_readers, run_batches
+from ..metrics.errors import ALL
+from ..model.inference import after_readers, run_batches
 from ..training.fitting import fit
 from ..training.metric import pos_hits
 from ..training.readers import Memo

@@ -15,7 +15,7 @@ from optuna.trial import TrialState
 from transformers import set_seed
 from transformers.trainer_utils import SaveStrategy
 
-from ..errors import DivergenceError
+from ..model.errors import FailedTraining
 from ..training.fast_path import fast_training
 from ..training.finetune import choose_trainable, make_trainer, regression_options
 from ..training.fitting import prepare
@@ -65,7 +65,7 @@ def search(
 def _pruned_if_diverging(train: Callable[..., Any], **options: Any) -> Any:
     try:
         return train(**options)
-    except DivergenceError:
+    except FailedTraining:
         raise optuna.TrialPruned from None
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..evaluation.bootstrap import error_metrics, resamples, summarise
-from ..evaluation.metrics import ALL, correlation, stratum_rows
 from ..evaluation.scores import EXTREME, EXTREME_LABEL, part_names
 from ..files import item_groups
+from ..metrics.bootstrap import error_metrics, resamples, summarise
+from ..metrics.errors import ALL, correlation, stratum_rows
 from .data import Data
 from .grid import Cell
 from .outcome import Outcome

@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError
 from ..files import write_table
 from ..files.atomic import check_writable
+from ..model.errors import InputError
 from ..training.pretrain import Paths, pretrain_on, pretraining_recipe, read_paragraphs
 from ..training.recipe import Recipe, overridden
 from ..training.running import fingerprint

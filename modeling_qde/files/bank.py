@@ -8,8 +8,8 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
-from ..errors import InputError
-from ..items import ITEM_TYPES, ItemError
+from ..model.errors import InputError, ItemError
+from ..model.items import ITEM_TYPES
 from .names import ITEM_COLUMNS, LABELS
 from .reading import read_in_parts, read_table
 from .table import Table
@@ -121,7 +121,7 @@ def _check_rows(table: Table, task: str) -> list[Any]:
         try:
             items.append(kind.from_row(dict(zip(names, cells, strict=True))))
         except ItemError as error:
-            raise InputError(f"{table.where(i, error.column)}: {error.cause}") from None
+            raise error.at(table.where(i, error.column)) from None
     return items
 
 

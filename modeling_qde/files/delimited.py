@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .layout import HEADER_SEARCH_ROWS, MAX_COLUMNS, find_header, name_columns
 from .text import open_text
 

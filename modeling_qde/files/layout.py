@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from statistics import median_high
 from typing import Any
 
-from ..cells import cell_text, header_key
+from ..model.cells import cell_text, header_key
 
 HEADER_SEARCH_ROWS = 100
 MAX_COLUMNS = 100_000

@@ -1,6 +1,6 @@
 """The column names that the package reads."""
 
-from ..items import ITEM_TYPES
+from ..model.items import ITEM_TYPES
 
 # Each label column, and what a higher value in it means.
 LABELS = {"GLMM_score": "easier", "difficulty": "harder"}

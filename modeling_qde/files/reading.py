@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from ..cells import header_key
-from ..errors import InputError
+from ..model.cells import header_key
+from ..model.errors import InputError
 from .delimited import read_delimited
 from .layout import repeated
 from .names import ALL_COLUMNS

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .text import open_text
 from .workbook import MAX_CELLS
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..errors import InputError
-from ..items import Item, VocabularyItem
+from ..model.errors import InputError
+from ..model.items import Item, VocabularyItem
 
 
 def item_groups(items: Sequence[Item]) -> np.ndarray:

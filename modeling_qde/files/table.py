@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from ..cells import cell_text, header_key, shorten
-from ..errors import InputError
+from ..model.cells import cell_text, header_key, quoted
+from ..model.errors import InputError
 from .names import OTHER_NAMES
 from .values import BadValue, refuse, to_flags, to_numbers, to_times
 
@@ -128,12 +128,12 @@ class Table:
                 refuse(pd.isna(values), "stands for a missing value, but one is needed")
         except BadValue as error:
             text = texts.iloc[error.position]
-            cause = f"{shorten(text)} {error}" if text else "it is empty"
+            cause = f"{quoted(text)} {error}" if text else "it is empty"
             raise InputError(f"{self.where(error.position, name)}: {cause}") from None
         return values
 
     def _listing(self) -> str:
-        headers = [shorten(header) for header in self.frame.columns[:20]]
+        headers = [quoted(header) for header in self.frame.columns[:20]]
         return f"Its columns are {', '.join(headers)}{', ...' if self.frame.shape[1] > 20 else ''}."
 
 

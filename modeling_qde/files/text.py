@@ -9,7 +9,7 @@ from typing import TextIO
 
 import chardet
 
-from ..errors import InputError
+from ..model.errors import InputError
 
 logger = logging.getLogger(__name__)
 

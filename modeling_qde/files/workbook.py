@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .layout import HEADER_SEARCH_ROWS, find_header, name_columns
 
 logger = logging.getLogger(__name__)

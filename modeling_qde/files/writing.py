@@ -14,8 +14,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from ..cells import cell_text, header_key
-from ..errors import InputError
+from ..model.cells import cell_text, header_key
+from ..model.errors import InputError
 from . import workbook
 from .atomic import atomic_file, check_writable
 from .reading import file_format

@@ -15,11 +15,11 @@ from huggingface_hub import DatasetCardData
 
 import dataset_scripts
 
-from ..cells import as_list, clean
-from ..errors import InputError
 from ..files import Bank, atomic_folder, check_folder, read_items
 from ..files.names import LABELS
-from ..items import ITEM_TYPES
+from ..model.cells import as_list, clean
+from ..model.errors import InputError
+from ..model.items import ITEM_TYPES
 from ..training.workflow import check_validation
 from .dataset_folder import CARD, ORIGIN
 from .markdown import NO_REPOSITORY, languages_of, render

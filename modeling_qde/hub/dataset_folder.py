@@ -8,7 +8,7 @@ import pyarrow.parquet
 from huggingface_hub import metadata_load, snapshot_download
 from yaml import YAMLError
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .remote import HUB_ERRORS, is_repo_id
 
 CARD = "README.md"

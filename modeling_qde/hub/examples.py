@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..lexicon import LIBRARIES
+from ..model.lexical_features import LIBRARIES
 
 PROMPTS = {
     "es": ("faro", "El faro guía a los barcos por la noche."),

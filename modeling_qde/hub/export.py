@@ -10,8 +10,8 @@ from huggingface_hub.errors import RepositoryNotFoundError
 
 from dataset_scripts import INFO
 
-from ..errors import InputError
-from ..loading.models import ADAPTER_FILE, load_model, quiet
+from ..model.errors import InputError
+from ..pretrained.models import ADAPTER_FILE, load_model, quiet
 from .dataset_folder import CARD, ORIGIN, data_files, load_exported, read_metadata
 from .markdown import NO_REPOSITORY
 from .model_card import model_card

@@ -8,13 +8,13 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from ..default.assembly import PACKED
-from ..errors import InputError
-from ..evaluation.metrics import ALL
 from ..files import atomic_file
-from ..intervals import DEFAULT_LEVEL, half_width
-from ..loading.models import is_adapter, load_model
-from ..processing_qde import read_config
+from ..metrics.errors import ALL
+from ..model.errors import InputError
+from ..model.intervals import DEFAULT_LEVEL, half_width
+from ..model.processing_qde import read_config
+from ..pretrained.models import is_adapter, load_model
+from ..pretrained.packaged.assembly import PACKED
 from ..training.adapt import SETTINGS
 from ..training.recipe import Recipe
 from ..training.results import HELD_OUT, verdict

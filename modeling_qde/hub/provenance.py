@@ -8,8 +8,8 @@ from yaml import YAMLError
 
 from dataset_scripts import INFO, Corpus
 
-from ..default.word_vectors import SOURCES
-from ..errors import InputError
+from ..model.errors import InputError
+from ..pretrained.packaged.word_table import SOURCES
 from .dataset_folder import TRAIN_ONLY
 from .remote import HUB_ERRORS, check_licence
 

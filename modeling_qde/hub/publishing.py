@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
 from ..files import atomic_folder, check_folder
+from ..model.errors import InputError
 from .export import check_terms, export_adapter, export_data, export_model, kind_of
 from .remote import check_licence, check_repo_id
 from .upload import Destination, files_in

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, HTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import validate_repo_id
 
-from ..errors import InputError
+from ..model.errors import InputError
 
 HUB_ERRORS = (OSError, HTTPError)
 

@@ -9,8 +9,8 @@ from typing import Any
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import RepositoryNotFoundError
 
-from ..errors import InputError
-from ..loading.models import ADAPTER_FILE
+from ..model.errors import InputError
+from ..pretrained.models import ADAPTER_FILE
 from .dataset_folder import CARD, ORIGIN, read_metadata
 from .remote import explained
 

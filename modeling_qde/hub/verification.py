@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .examples import example_items, required_libraries
 from .isolation import run_isolated
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from ..errors import InputError
 from ..files import Bank
-from ..inference import after_readers, run_batches
+from ..model.errors import InputError
+from ..model.inference import after_readers, run_batches
 
 
 class Neighbours:

@@ -7,12 +7,10 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ..errors import InputError
 from ..files import Bank, read_items, read_items_in_parts, refuse_clash, with_columns
-from ..intervals import DEFAULT_LEVEL, check_level
-from ..items import ItemError
+from ..model.errors import InputError, ItemError
+from ..model.intervals import DEFAULT_LEVEL, check_level
 from ..processes import is_writer
-from ..rows import check_l1
 
 ESTIMATES = ("prediction", "lower", "upper", "truncated", "higher_is")
 COLUMNS = (*ESTIMATES, "interval_level")
@@ -88,8 +86,8 @@ def predict_in_parts(
     if neighbours < 1:
         raise InputError(f"the number of neighbours must be 1 or more, not {neighbours}")
 
-    from ..inference import CHUNK_ITEMS, iter_predictions
-    from ..loading import load_model
+    from ..model.inference import CHUNK_ITEMS, iter_predictions
+    from ..pretrained import load_model
     from ..processes.group import join_processes, shared_out
     from .neighbours import Neighbours
 
@@ -122,9 +120,9 @@ def check_items(model: Any, bank: Bank, allow_unknown_l1: bool = False) -> None:
     l1s = () if allow_unknown_l1 else model.known_strata
     for row, item in enumerate(bank.items):
         try:
-            check_l1(item, l1s)
+            item.check_stratum(l1s)
         except ItemError as error:
-            raise InputError(f"{bank.table.where(row, error.column)}: {error.cause}") from None
+            raise error.at(bank.table.where(row, error.column)) from None
 
 
 def estimate(model: Any, bank: Bank, **options: Any) -> pd.DataFrame:

@@ -3,10 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import torch
 from torch import distributed
 
-from ..loading import best_device
 from . import process_count, process_number
+
+
+def best_device() -> torch.device:
+    found = torch.accelerator.current_accelerator(check_available=True)
+    if found is None or (found.type == "mps" and process_count() > 1):  # MPS cannot join a process group
+        return torch.device("cpu")
+    return found
 
 
 def join_processes() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .answers import scores
 from .blocks import MIN_LINK, Block, split_blocks
 from .estimation import check_anchors, fit_blocks

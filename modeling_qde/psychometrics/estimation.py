@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .blocks import Block
 from .linking import Drift, Link, centred, find_drift, fit_link, slope_interval
 from .rasch import RaschFit, fit_rasch

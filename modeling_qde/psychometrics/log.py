@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ..errors import InputError
 from ..files import Table, read_table
 from ..files.values import BadValue, to_flags
+from ..model.errors import InputError
 from .answers import answer_matrix
 
 LOG_COLUMNS = ("user_id", "item_id", "correct", "timestamp")

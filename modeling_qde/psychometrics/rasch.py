@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .answers import scores
 from .information import Information
 from .likelihood import Likelihood, Posterior

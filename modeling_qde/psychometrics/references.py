@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ..cells import header_key
-from ..errors import InputError
 from ..files import Table, read_table
+from ..model.cells import header_key
+from ..model.errors import InputError
 from .log import Log
 
 ANCHOR_COLUMNS = ("item_id", "difficulty", "se", "scale")

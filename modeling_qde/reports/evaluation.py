@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ..evaluation.metrics import ALL
 from ..evaluation.result import Evaluation
 from ..evaluation.scores import FORM, KEYS, POS, part_names
 from ..evaluation.systems import MODEL, R2DE, RIVAL
 from ..evaluation.tables import BRACKETS, ERRORS, subsets, table, tables
 from ..evaluation.weights import LAYERS, OTHER, POS_LAYERS
-from ..items import STRATUM_COLUMNS
+from ..metrics.errors import ALL
+from ..model.items import ITEM_TYPES
 from .evaluation_figures import error_bars, heat_maps, layer_shares, predicted_against_true
 from .page import Page
 
@@ -39,7 +39,7 @@ def evaluation_report(result: Evaluation) -> Page:
     predicted = {
         name: result.systems[name].runs[0, :, 0] for name in (MODEL, RIVAL, R2DE) if name in result.systems
     }
-    stratum = STRATUM_COLUMNS[result.bank.task]
+    stratum = ITEM_TYPES[result.bank.task].stratum_column
 
     page.heading("Predicted against true")
     for name, values in predicted.items():

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from scipy.stats import binned_statistic_2d
 
-from ..evaluation.bootstrap import CONFIDENCE
 from ..evaluation.systems import MODEL, R2DE, RIVAL, STRATUM_MEAN, ZERO_R, owner
+from ..metrics.bootstrap import CONFIDENCE
 from .page import BLUE, GREY, ORANGE, Page
 
 _MARKS = {

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .. import __version__
-from ..errors import InputError
 from ..files import atomic_file
 from ..files.atomic import check_writable
+from ..model.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from ..files import atomic_folder, check_folder, read_items
+from ..model.errors import InputError
 from ..processes import is_writer
 from .recipe import FOLDER, load_recipe
 from .running import check_enough, check_settings, checkpoint_folder
@@ -53,8 +53,8 @@ def adapt(
     if not recipe.lora_rank:
         raise InputError("an adapter's lora_rank must be 1 or more")
 
-    from ..loading.adapters import merge_adapter, open_base, save_adapter
-    from ..loading.models import quiet
+    from ..pretrained.adapters import merge_adapter, open_base, save_adapter
+    from ..pretrained.models import quiet
     from ..processes.group import join_processes
     from .adaptation import fit_adapter
 

@@ -10,10 +10,10 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import set_seed
 
-from ..adapters import write_note
-from ..evaluation.metrics import rmse
 from ..files import Bank
-from ..inference import estimates
+from ..metrics.errors import rmse
+from ..model.adapters import write_note
+from ..model.inference import estimates
 from .blending import blend, kernel_data, kernel_errors, network_errors
 from .build import label_scale
 from .finetune import run_trainer

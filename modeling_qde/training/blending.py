@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..errors import DivergenceError
-from ..evaluation.metrics import rmse
 from ..files import item_groups
-from ..inference import estimates, run_batches
+from ..metrics.errors import rmse
+from ..model.errors import FailedTraining
+from ..model.inference import estimates, run_batches
 from .kernel import STARTS, KernelData
 from .readers import Encoded
 
@@ -45,7 +45,7 @@ def network_errors(model: Any, examples: list[Any], precision: str) -> np.ndarra
     """The errors of a model whose `kernel_weight` is still 0, on the labels' scale."""
     config, values = model.config, estimates(model, examples, precision).double().numpy()
     if not np.abs(values - config.label_mean).mean() < WILD_ESTIMATE * config.label_std:
-        raise DivergenceError("its estimates are far outside the labels' range")
+        raise FailedTraining("its estimates are far outside the labels' range")
     return values - [example["labels"] for example in examples]
 
 

@@ -7,12 +7,13 @@ from dataclasses import asdict, fields
 from statistics import fmean, pstdev
 from typing import Any
 
-from ..configuration_qde import CONFIGS
-from ..default.word_vectors import read_word_vectors
-from ..errors import InputError
 from ..files import Bank
-from ..loading import best_device, load_pretrained
-from ..processing_qde import named_features
+from ..model.configuration_qde import CONFIGS
+from ..model.errors import InputError
+from ..model.processing_qde import named_features
+from ..pretrained import load_pretrained
+from ..pretrained.packaged.word_table import read_word_vectors
+from ..processes.group import best_device
 from .readers import fill_reader
 from .recipe import Recipe
 

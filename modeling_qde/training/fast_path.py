@@ -9,8 +9,8 @@ import torch
 from peft.tuners.lora import LoraLayer
 from torch import Tensor
 
-from ..acceleration import PackedMatrix, can_pack, plain_attention, replacing_forward
-from ..loading import best_device
+from ..model.acceleration import PackedMatrix, can_pack, plain_attention, replacing_forward
+from ..processes.group import best_device
 from .recipe import Recipe
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from peft import LoraConfig, get_peft_model
 from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
 
-from ..acceleration import uses_bf16
-from ..inference import run_batches
-from ..loading import best_device
+from ..model.acceleration import uses_bf16
+from ..model.inference import run_batches
+from ..processes.group import best_device
 from .fast_path import fast_training
 from .metric import metrics_for
 from .readers import Encoded

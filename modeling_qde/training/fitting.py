@@ -11,9 +11,9 @@ import torch
 from transformers import set_seed
 
 from ..files import Bank, fold_parts, item_groups, split_by_item
-from ..inference import run_batches
-from ..intervals import MIN_ITEMS, spreads
-from ..loading import best_device
+from ..model.inference import run_batches
+from ..model.intervals import MIN_ITEMS, spreads
+from ..processes.group import best_device
 from .blending import blend, kernel_data, kernel_errors, network_errors, without_strata
 from .build import build_model, choose_encoder
 from .finetune import finetune, warn_of_collapse

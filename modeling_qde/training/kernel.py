@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..heads import KernelHead, rbf
+from ..model.heads import KernelHead, rbf
 
 STEPS = 60
 SUBSET_ROWS = 1200

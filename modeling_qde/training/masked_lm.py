@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, set_seed
 
-from ..acceleration import uses_bf16
-from ..errors import InputError
-from ..loading import best_device, load_encoder
-from ..sequences import Template
+from ..model.acceleration import uses_bf16
+from ..model.errors import InputError
+from ..model.processing_qde import Template
+from ..pretrained import load_encoder
+from ..processes.group import best_device
 from .finetune import make_trainer, train_or_resume
 from .recipe import Recipe
 

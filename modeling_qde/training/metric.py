@@ -7,7 +7,7 @@ import datasets
 import evaluate
 import numpy as np
 
-from ..evaluation.metrics import ALL, regression_metrics, stratum_rows
+from ..metrics.errors import ALL, regression_metrics, stratum_rows
 
 
 class DifficultyMetric(evaluate.Metric):

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from ..files import atomic_folder, check_folder, read_text
+from ..model.errors import InputError
 from ..processes import is_writer
 from .recipe import FOLDER, Recipe, load_recipe
 from .running import check_settings, checkpoint_folder
@@ -39,7 +39,7 @@ def pretrain(
 def pretrain_on(
     paragraphs: list[str], recipe: Recipe, output: str | os.PathLike[str], overwrite: bool = False
 ) -> dict[str, float]:
-    from ..loading.models import quiet
+    from ..pretrained.models import quiet
     from .masked_lm import fit_masked_lm
 
     with checkpoint_folder(output, recipe, paragraphs) as checkpoints:

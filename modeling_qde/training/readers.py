@@ -1,20 +1,20 @@
 """Preparing a model's frozen encoders, and running them once for all epochs."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 from tqdm.auto import tqdm
 
-from ..default.word_vectors import leading_directions, to_int8, word_vectors
-from ..inference import read_meanings, with_meanings
-from ..lexical import clue_of
-from ..lexicon import english_words
+from ..model.acceleration import fast_inference
+from ..model.inference import read_meanings, with_meanings
+from ..model.lexical_features import clue_of, english_words
+from ..model.processing_qde import text_key
 from ..processes import is_writer
 from ..processes.group import from_writer, shared_out
-from ..processing_qde import text_key
 from .recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -34,6 +34,28 @@ class Encoded(NamedTuple):
     def part(self, rows: Iterable[int]) -> "Encoded":
         places = list(rows)
         return Encoded([self.items[i] for i in places], [self.examples[i] for i in places])
+
+
+def word_vectors(
+    read: Callable[[Tensor, Tensor], Tensor],
+    encoder: Any,
+    tokenizer: Any,
+    words: Sequence[str],
+    precision: str,
+) -> Tensor:
+    """`read(ids, mask)` for each word."""
+    tokens = tokenizer(list(words), padding=True, return_tensors="pt").to(encoder.device)
+    with fast_inference([encoder], precision, tokens["input_ids"].shape[1]):
+        return read(tokens["input_ids"], tokens["attention_mask"]).cpu()
+
+
+def leading_directions(vectors: Tensor, count: int) -> Tensor:
+    """The first principal axes, as columns."""
+    return torch.linalg.eigh(vectors.T.cov()).eigenvectors.flip(1)[:, :count]
+
+
+def to_int8(values: Tensor) -> Tensor:
+    return (values * (127 / values.abs().max())).round().to(torch.int8)
 
 
 def fill_reader(model: Any, number: int, precision: str) -> None:

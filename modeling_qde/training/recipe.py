@@ -9,8 +9,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import yaml
 
-from ..errors import InputError
-from ..methods import Encoding, LayerPooling, Precision, TokenPooling
+from ..model.errors import InputError
+from ..model.records import Encoding, LayerPooling, Precision, TokenPooling
 
 FOLDER = Path(__file__).parent / "recipes"
 POSITIVE = {

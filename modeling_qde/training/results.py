@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..evaluation.means import fit_means, group_means
-from ..evaluation.metrics import ALL, regression_metrics, rmse, stratum_rows
-from ..evaluation.verdict import against_baseline, beats
 from ..files import item_groups
-from ..intervals import DEFAULT_LEVEL, MIN_ITEMS, calibrate_intervals, half_width
-from ..items import STRATUM_COLUMNS
+from ..metrics.errors import ALL, regression_metrics, rmse, stratum_rows
+from ..metrics.means import fit_means, group_means
+from ..metrics.verdict import against_baseline, beats
+from ..model.intervals import DEFAULT_LEVEL, MIN_ITEMS, calibrate_intervals, half_width
+from ..model.items import ITEM_TYPES
 
 HELD_OUT = "held_out"
 Split = tuple[Sequence[Any], Sequence[Any]]  # the items that trained, and those that were then predicted
@@ -87,7 +87,9 @@ def _scores(items: Sequence[Any], estimates: np.ndarray, baseline: np.ndarray) -
 def verdict(config: Any) -> str:
     """How the model compares with the mean on held-out items, in plain words."""
     scores = config.record["results"][HELD_OUT][ALL]
-    mean = "the mean" + (f" of each {STRATUM_COLUMNS[config.task]}" if len(config.strata) > 1 else "")
+    mean = "the mean" + (
+        f" of each {ITEM_TYPES[config.task].stratum_column}" if len(config.strata) > 1 else ""
+    )
     mean += (
         " and scale"
         if config.scale_offsets and len(config.strata) > 1

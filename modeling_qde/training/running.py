@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import DivergenceError, InputError
 from ..files import Bank, item_groups
+from ..model.errors import FailedTraining, InputError
 from ..processes import is_writer
 from .recipe import Recipe
 
@@ -47,7 +47,7 @@ def checkpoint_folder(output: str | os.PathLike[str], *run: Any) -> Iterator[Pat
 
     try:
         yield folder
-    except DivergenceError:
+    except FailedTraining:
         remove()
         raise
     wait_for_all()

@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from transformers import Trainer, TrainerCallback
 from transformers.utils import SAFE_WEIGHTS_NAME
 
-from ..errors import DivergenceError
+from ..model.errors import FailedTraining
 from ..processes import is_writer, process_count, process_number
 from ..processes.group import wait_for_all
 from .recipe import Recipe
@@ -114,7 +114,7 @@ class DifficultyTrainer(Trainer):
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)
         if not math.isfinite(value := loss.item()) or abs(value) > WILD_LOSS:
-            raise DivergenceError(f"the loss was {value:.3g} at step {self.state.global_step + 1}")
+            raise FailedTraining(f"the loss was {value:.3g} at step {self.state.global_step + 1}")
         return loss
 
     def floating_point_ops(self, inputs: Any) -> int:

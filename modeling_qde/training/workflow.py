@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from ..files import Bank, atomic_folder, check_folder, read_items
+from ..model.errors import InputError
 from ..processes import is_writer
+from .log_labels import label_from_log
 from .recipe import load_recipe
 from .running import checkpoint_folder
-from .sources import label_from_log, open_dataset
+from .sources import open_dataset
 
 
 def train(
@@ -53,7 +54,7 @@ def train(
         check_validation(bank, checks)
     plan = load_recipe(bank.task, recipe, **settings)
 
-    from ..loading.models import quiet  # torch loads only once the inputs are known to be good
+    from ..pretrained.models import quiet  # torch loads only once the inputs are known to be good
     from .fitting import fit
     from .results import record_split
 

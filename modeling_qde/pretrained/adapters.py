@@ -9,10 +9,10 @@ import torch
 from peft import PeftModel
 from transformers.utils import cached_file
 
-from ..adapters import adapter_names, read_note
-from ..configuration_qde import FORMAT_VERSION, check_format
-from ..errors import InputError
-from ..heads import KernelHead
+from ..model.adapters import adapter_names, read_note
+from ..model.configuration_qde import FORMAT_VERSION, check_format
+from ..model.errors import InputError
+from ..model.heads import KernelHead
 from .models import ADAPTER_FILE, is_adapter, load_model, quiet
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
-ALL = "all"
+from ..model.records import ALL
 
 
 def correlation(a: np.ndarray, b: np.ndarray) -> float:

@@ -3,12 +3,83 @@
 Saved models read these by name: add features freely, but never change what an existing name computes.
 """
 
+import importlib
+import importlib.util
 import math
 import re
-from functools import lru_cache
+import unicodedata
+from collections import defaultdict
+from functools import cache, lru_cache
+from itertools import islice, repeat
 from statistics import fmean
+from typing import Any
 
-from .lexicon import cefr_levels, common_words, fold, language_of, library, zipf
+LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
+COMMON_ZIPF = 2.5  # about one occurrence in three million words
+
+
+@cache
+def library(name: str) -> Any:
+    missing = [required for required in LIBRARIES if importlib.util.find_spec(required) is None]
+    if missing:
+        raise ImportError(
+            f"This model uses lexical features. Install them with: pip install {' '.join(missing)}"
+        )
+    return importlib.import_module(name)
+
+
+def fold(text: str) -> str:
+    """Lower-case `text` and drop its accents, so that `Avión` can be compared with `avion`."""
+    return "".join(c for c in unicodedata.normalize("NFD", text.casefold()) if not unicodedata.combining(c))
+
+
+@cache
+def language_of(l1: str) -> str | None:
+    """wordfreq's code for an L1, or None where it has no list."""
+    code = {"cn": "zh"}.get(l1, l1.replace("_", "-").split("-")[0])
+    return code if code in library("wordfreq").available_languages() else None
+
+
+@cache
+def zipf(language: str | None, latin_only: bool = False) -> dict[str, float]:
+    """Each word's Zipf frequency (log10 per billion words), commonest first; empty for `None`."""
+    if language is None:
+        return {}
+    wordfreq = library("wordfreq")
+    frequencies: dict[str, float] = {}
+    for place, band in enumerate(wordfreq.read_cBpack(wordfreq.available_languages()[language])):
+        frequencies.update(zip(filter(str.isascii, band) if latin_only else band, repeat(9 - place / 100)))
+    return frequencies
+
+
+@cache
+def common_words(language: str | None) -> dict[tuple[str, int], dict[str, float]]:
+    """Common words without accents and their frequencies, by initial and length, as a clue gives them."""
+    words: dict[tuple[str, int], dict[str, float]] = defaultdict(dict)
+    for word, frequency in zipf(language).items():
+        if frequency < COMMON_ZIPF:
+            break
+        if word.isalpha() and (plain := word if word.isascii() else fold(word)):
+            words[plain[0], len(plain)].setdefault(plain, frequency)
+    return dict(words)
+
+
+@cache
+def _cefr() -> Any:
+    return library("cefrpy").CEFRAnalyzer()
+
+
+def cefr_levels(word: str) -> dict[str, float]:
+    """An English word's CEFR level (1 is A1, 6 is C2) for each Penn tag that it takes."""
+    return _cefr().get_pos_level_dict_for_word(word, True, True) if word.isascii() and word.isalpha() else {}
+
+
+def english_words(count: int) -> list[str]:
+    """The commonest English words. Rare ones must be in a dictionary, which keeps names and typos out."""
+    lemmas = library("lemminflect").getAllLemmas
+    words = (w for w, f in zipf("en").items() if w.isascii() and w.isalpha() and (f > 3.3 or lemmas(w)))
+    return list(islice(words, count))
+
 
 Features = dict[str, float]
 

@@ -8,8 +8,8 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.initialization import no_init_weights
 
-from ..errors import InputError
-from ..modeling_base import without_pooler
+from ..model.errors import InputError
+from ..model.modeling_base import without_pooler
 from .models import MODELS, quiet
 
 

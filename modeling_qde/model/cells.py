@@ -1,6 +1,7 @@
 """One row's cells as clean text, whatever a file, a spreadsheet or pandas made of them."""
 
 import ast
+import html
 import json
 import re
 import unicodedata
@@ -8,8 +9,50 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from .errors import InputError
-from .markup import plain_text
+from .errors import InputError, ItemError
+
+_BLOCKS = "p|div|br|hr|li|ul|ol|dl|dt|dd|tr|table|caption|h[1-6]|blockquote|pre|section|figure|center"
+_INLINE = "a|b|i|u|s|em|strong|span|font|sub|sup|code|small|mark|td|th|math|body|html|style|script"
+_ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]++)|\s++(?:nowrap|controls)\b)*+"""
+
+_IS_HTML = re.compile(rf"</(?:{_BLOCKS}|{_INLINE})>|<br\s*+/?>|<(?:img|p|div|span)\s++[\w-]++=|\A<p>.", re.I)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]*+>.*?(?:</\1>|\Z)", re.I | re.S)
+_TAG = re.compile(rf"<(/?)([a-z][a-z0-9]*+(?::[a-z]++)?){_ATTRIBUTES}\s*+/?>", re.I)
+_ENTITY = re.compile(r"&(?:[a-z][a-z0-9]{1,30}|#\d{1,7}|#x[0-9a-f]{1,6});", re.I)
+_MARKDOWN_IMAGE = re.compile(r"!\[[^\[\]]*+\]\([^()]*+\)")
+
+IMAGE = "[image]"
+_OPENING = {"img": f" {IMAGE} ", "sup": "^", "td": " ", "th": " "}
+_LINE_BREAKS = frozenset(_BLOCKS.replace("h[1-6]", "h1|h2|h3|h4|h5|h6").split("|"))
+
+
+def plain_text(text: str) -> str:
+    """What a reader of `text` would see, with `[image]` for each picture.
+
+    >>> plain_text("<p>Is x<sup>2</sup> &gt; 0 if a < b?</p>")
+    'Is x^2 > 0 if a < b?'
+    """
+    if _IS_HTML.search(text):
+        shown = _TAG.sub(_stand_in, " ".join(_HIDDEN.sub("", text).split()))
+        lines = (" ".join(_unescape(line).split()) for line in shown.split("\n"))
+        # A lone tag, such as the choice "<br>" in a question about HTML, is content.
+        text = "\n".join(filter(None, lines)) or (text if _TAG.fullmatch(text) else "")
+    else:
+        text = _unescape(text)
+    return _MARKDOWN_IMAGE.sub(IMAGE, text)
+
+
+def _stand_in(tag: re.Match[str]) -> str:
+    name = tag[2].lower()
+    if name in _LINE_BREAKS:
+        return "\n"
+    return "" if tag[1] else _OPENING.get(name, "")
+
+
+def _unescape(text: str) -> str:
+    # html.unescape alone also takes entities without their semicolon, and so spoils "x&not y".
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
 
 MAX_CELL_CHARACTERS = 1_000_000
 
@@ -17,18 +60,6 @@ MAX_CELL_CHARACTERS = 1_000_000
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _PRINTED_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)*+\]")
-
-
-class ItemError(InputError):
-    """A fault in one column of an item. Callers put the item's place before the message."""
-
-    def __init__(self, column: str, cause: str) -> None:
-        super().__init__(column, cause)
-        self.column = column
-        self.cause = cause
-
-    def __str__(self) -> str:
-        return f"column {self.column}: {self.cause}"
 
 
 @lru_cache(maxsize=1024)
@@ -55,7 +86,7 @@ def cell_text(cell: Any) -> str:
     return "" if text in ("None", "nan", "<NA>", "NaT") else text
 
 
-def shorten(text: str) -> str:
+def quoted(text: str) -> str:
     """A cell quoted for a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
@@ -68,7 +99,7 @@ def clean(cell: Any, column: str, *, markup: bool = False) -> str:
     if len(text) > MAX_CELL_CHARACTERS:
         raise ItemError(column, f"{len(text):,} characters are over the limit of {MAX_CELL_CHARACTERS:,}")
     if re.search("[\ud800-\udfff]", text):
-        raise ItemError(column, f"{shorten(text)} holds half of a Unicode character; retype it")
+        raise ItemError(column, f"{quoted(text)} holds half of a Unicode character; retype it")
     text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
     text = _INVISIBLE.sub("", plain_text(text) if markup else text).replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).strip()

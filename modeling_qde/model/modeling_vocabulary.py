@@ -7,11 +7,9 @@ from torch import Tensor, nn
 from transformers import AutoConfig
 
 from .configuration_qde import MmBertForDifficultyWithPOSConfig
-from .heads import MlpHead, WordTable
-from .loss import UncertaintyLoss
-from .meaning import PARTS, MeaningReader, meaning_size
+from .heads import MlpHead, Pooler, UncertaintyLoss, WordTable
+from .meaning_reader import PARTS, MeaningReader, meaning_size
 from .modeling_base import DifficultyModel, DifficultyOutput, build_encoder
-from .pooling import Pooler
 
 
 class MmBertForDifficultyWithPOS(DifficultyModel):

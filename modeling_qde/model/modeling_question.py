@@ -5,11 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .batching import mean_vectors
+from .acceleration import mean_vectors
 from .configuration_qde import BertForQDEConfig
-from .heads import LinearHead
+from .heads import LinearHead, masked_mean
 from .modeling_base import DifficultyModel, DifficultyOutput
-from .pooling import masked_mean
 from .processing_qde import DISTRACTOR, KEY, QUESTION
 
 LIKENESSES = 9

@@ -6,26 +6,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from safetensors import SafetensorError
 from transformers.utils import cached_file
 
-from ..errors import InputError
-from ..modeling_question import BertForQDE
-from ..modeling_vocabulary import MmBertForDifficultyWithPOS
-from ..processes import process_count
-from ..processing_qde import read_config
+from ..model.errors import InputError
+from ..model.modeling_question import BertForQDE
+from ..model.modeling_vocabulary import MmBertForDifficultyWithPOS
+from ..model.processing_qde import read_config
+from ..processes.group import best_device
 
 ADAPTER_FILE = "qde_adapter.json"
 MODELS: dict[str, Any] = {"vocabulary": MmBertForDifficultyWithPOS, "question": BertForQDE}
-
-
-def best_device() -> torch.device:
-    found = torch.accelerator.current_accelerator(check_available=True)
-    if found is None or (found.type == "mps" and process_count() > 1):  # MPS cannot join a process group
-        return torch.device("cpu")
-    return found
 
 
 @contextmanager
@@ -53,7 +45,7 @@ def load_model(model: Any = None, adapters: Sequence[str | os.PathLike[str]] = (
     ['cn', 'de', 'es']
     """
     if model is None:
-        from ..default import default_model_path
+        from .packaged.assembly import default_model_path
 
         model = default_model_path()
     if isinstance(model, str | os.PathLike):

@@ -14,14 +14,68 @@ from transformers.dynamic_module_utils import custom_object_save
 
 from .configuration_qde import CONFIGS, DifficultyConfig
 from .errors import InputError
-from .items import QuestionItem, VocabularyItem
-from .lexical import clue_of, lexical_features, without_asides
-from .loss import NO_LABEL
-from .meaning import PARTS
-from .methods import shown_choices
-from .rows import read_rows
-from .sequences import Template, shorten
-from .surface import surface_features
+from .heads import NO_LABEL
+from .items import ITEM_TYPES, QuestionItem, VocabularyItem, read_rows
+from .lexical_features import clue_of, lexical_features, without_asides
+from .meaning_reader import PARTS
+from .surface_features import surface_features
+
+Tokens = list[int]
+
+
+def shorten(tiers: Sequence[Sequence[Tokens]], room: int) -> bool:
+    """Cut token lists in place until together they fit in `room`, and say whether any was cut.
+
+    A tier is emptied before the next loses anything. Within a tier, the longest lists are cut first.
+    """
+    excess = sum(len(tokens) for tier in tiers for tokens in tier) - room
+    cut = excess > 0
+    for tier in tiers:
+        if excess <= 0:
+            break
+        held = sum(map(len, tier))
+        left, excess = max(0, held - excess), excess - held
+        for done, tokens in enumerate(sorted(tier, key=len)):
+            del tokens[left // (len(tier) - done) :]
+            left -= len(tokens)
+    return cut
+
+
+class Template:
+    """Where a tokenizer puts its special tokens, so that texts can be tokenised and cut one by one."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        if tokenizer.sep_token_id is None or tokenizer.pad_token_id is None:
+            raise InputError(
+                "the encoder must be BERT-like: its tokenizer lacks a separator or a padding token"
+            )
+        self.tokenizer = tokenizer
+        probe = tokenizer("a", "a", return_token_type_ids=True)
+        ids, owners = probe["input_ids"], probe.sequence_ids()
+        first, second = owners.index(0), owners.index(1)
+        self.start: Tokens = ids[:first]
+        self.between: Tokens = ids[first + owners.count(0) : second]
+        self.end: Tokens = ids[second + owners.count(1) :]
+        self.second_type: int = probe["token_type_ids"][second]
+
+    def tokenise(self, texts: Sequence[str]) -> list[Tokens]:
+        """Tokens of each text alone. A `[SEP]` that someone typed stays text."""
+        if not texts:
+            return []
+        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        return self.tokenizer(list(texts), return_attention_mask=False, **options)["input_ids"]
+
+    def joined(self, parts: Sequence[Tokens]) -> Tokens:
+        """One sequence, with the separator token between its parts."""
+        body = [token for part in parts for token in (self.tokenizer.sep_token_id, *part)][1:]
+        return self.start + body + self.end
+
+    def pair(self, first: Tokens, second: Tokens) -> tuple[Tokens, Tokens]:
+        """A sentence pair and its token types; a single sentence when `second` is empty."""
+        head = self.start + first + (self.between if second else self.end)
+        tail = second + self.end if second else []
+        return head + tail, [0] * len(head) + [self.second_type] * len(tail)
+
 
 Example = dict[str, Any]
 
@@ -67,7 +121,7 @@ class DifficultyProcessor:
     def __call__(self, rows: Any, return_tensors: str = "pt") -> BatchFeature:
         """A padded batch from one item or several. It is also a `data_collator` for rows with labels."""
         rows = [rows] if isinstance(rows, Mapping) else list(rows)
-        examples = self.encode(read_rows(rows, self.config.task, self.config.strata))
+        examples = self.encode(read_rows(rows, ITEM_TYPES[self.config.task], self.config.strata))
         for example, row in zip(examples, rows, strict=True):
             if isinstance(row, Mapping) and row.get(self.config.label_name) is not None:
                 example["labels"] = float(row[self.config.label_name])
@@ -143,7 +197,7 @@ class DifficultyProcessor:
             example["part_roles"] = [QUESTION] + [
                 KEY if i in item.correct else DISTRACTOR for i in range(len(choices))
             ]
-        shown = [choices[place] for place in shown_choices(item, config.encoding)]
+        shown = [choices[place] for place in item.shown_choices(config.encoding)]
         room = config.max_length - len(template.start + template.end + (template.between if shown else []))
         example["truncated"] = shorten([[context], [question, *shown]], room)
         example["input_ids"], types = template.pair(

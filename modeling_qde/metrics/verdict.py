@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..intervals import MIN_ITEMS
+from ..model.intervals import MIN_ITEMS
 from .bootstrap import error_metrics, resamples, summarise
 
 

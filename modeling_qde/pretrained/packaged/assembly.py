@@ -14,12 +14,12 @@ from filelock import FileLock
 from huggingface_hub import cached_assets_path
 from safetensors.torch import load_file, save_file
 
-from ..errors import InputError
-from ..files import atomic_file, atomic_folder
-from ..loading import load_pretrained
-from ..loading.models import quiet
-from ..processing_qde import read_config
-from .word_vectors import read_word_vectors
+from ...files import atomic_file, atomic_folder
+from ...model.errors import InputError
+from ...model.processing_qde import read_config
+from .. import load_pretrained
+from ..models import quiet
+from .word_table import read_word_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def default_model_path(packed: Path = PACKED) -> Path:
 
 def _update_code(folder: Path) -> None:
     """Give a folder that another release built this release's code, which `AutoModel` and `pipeline` run."""
-    for source in PACKED.parent.glob("[!_]*.py"):
+    for source in (PACKED.parents[1] / "model").glob("[!_]*.py"):
         copy, code = folder / source.name, source.read_bytes()
         if not copy.exists() or copy.read_bytes() != code:
             with atomic_file(copy) as path:

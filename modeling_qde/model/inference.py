@@ -10,12 +10,10 @@ from typing import Any
 
 import torch
 
-from .acceleration import fast_inference, first_token_only
+from .acceleration import derived, fast_inference, first_token_only, in_order, like_length_batches
 from .adapters import adapter_names, using_adapter
-from .batching import in_order, like_length_batches
-from .derived import derived
 from .intervals import DEFAULT_LEVEL, MIN_ITEMS, check_level, half_width, spread_of
-from .rows import read_rows
+from .items import ITEM_TYPES, read_rows
 
 logger = logging.getLogger(__name__)
 
@@ -117,7 +115,7 @@ def iter_predictions(
     adapters, l1s = adapter_names(model), () if allow_unknown_l1 else model.known_strata
     rows, done, explained = iter(rows), 0, set() if explained is None else explained
     while chunk := list(islice(rows, CHUNK_ITEMS)):
-        items = read_rows(chunk, model.config.task, l1s, start=done)
+        items = read_rows(chunk, ITEM_TYPES[model.config.task], l1s, start=done)
         items = [replace(item, item_id=None, label=None) for item in items]  # so that repeats are equal
         routes: dict[str | None, list[Any]] = {}
         for item in dict.fromkeys(items):

@@ -9,8 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .batching import mean_vectors
-from .derived import derived
+from .acceleration import derived, mean_vectors
 
 PARTS = ("L1_source_word", "L1_context", "en_target_word")
 MEANING_SIZE = 256

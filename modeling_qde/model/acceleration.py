@@ -2,17 +2,38 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 
 from .configuration_qde import check_choice
-from .derived import derived
-from .methods import PRECISIONS
+from .records import PRECISIONS
+
+Value = TypeVar("Value")
+
+# Apart from the modules, so that copying or saving one is not affected.
+_known: WeakKeyDictionary[nn.Module, dict[Hashable, tuple[Any, Any]]] = WeakKeyDictionary()
+
+
+def derived(owner: nn.Module, name: Hashable, sources: Sequence[Tensor], build: Callable[[], Value]) -> Value:
+    """`build()`, which runs again only once one of `sources` has changed."""
+    own, stamp = _known.setdefault(owner, {}), [_stamp(tensor) for tensor in sources]
+    if name not in own or own[name][0] != stamp:
+        own[name] = stamp, build()
+    return own[name][1]
+
+
+def _stamp(tensor: Tensor) -> tuple[int, int, list[float]]:
+    # Merging an adapter changes a weight without raising its version, so some values are compared too.
+    values = tensor.detach().flatten()
+    sample = values[:: len(values) // 16 + 1].tolist()
+    return tensor.data_ptr(), 0 if tensor.is_inference() else tensor._version, sample
+
 
 NARROW_ENCODER = 256  # below this width, bf16 costs accuracy and saves no time
 SHORT_TEXT = 512  # tokens; plain attention holds a square of scores for each text
@@ -112,3 +133,53 @@ def fast_inference(encoders: Sequence[Any], precision: str, longest: int) -> Ite
         # One autocast block for all batches, so that each weight is converted once.
         with torch.no_grad(), torch.autocast(device, torch.bfloat16, enabled=bf16):
             yield
+
+
+# The most tokens in a batch, and the padding that costs as much as starting another batch. A CPU is fastest
+# while a batch fits in its cache; an accelerator needs far more to be busy.
+BATCHES = {"cpu": (768, 32), "cuda": (16_384, 2048)}
+OTHER_BATCH = 4096, 512
+
+
+def like_length_batches(
+    lengths: Sequence[int], device: torch.device, most_items: int | None = None
+) -> Iterator[list[int]]:
+    """Positions in `lengths`, batch by batch."""
+    most_tokens, most_padding = BATCHES.get(device.type, OTHER_BATCH)
+    batch: list[int] = []
+    tokens = 0
+    for place in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padded = len(batch) * lengths[place]
+        if batch and (
+            padded + lengths[place] > most_tokens
+            or padded - tokens > most_padding
+            or len(batch) == most_items
+        ):
+            yield batch
+            batch, tokens = [], 0
+        batch.append(place)
+        tokens += lengths[place]
+    if batch:
+        yield batch
+
+
+def in_order(results: Sequence[Tensor], batches: Sequence[list[int]]) -> Tensor:
+    """The batches' results as one tensor, with each row back at its position."""
+    return torch.cat(list(results))[torch.tensor([place for batch in batches for place in batch]).argsort()]
+
+
+def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
+    """The mean over the second axis of the entries that `mask` keeps, and zero where it keeps none."""
+    kept = mask.bool().unsqueeze(-1)
+    return states.masked_fill(~kept, 0).sum(1) / kept.sum(1).clamp_min(1)
+
+
+def mean_vectors(read: Callable[[Tensor, Tensor], Tensor], ids: Tensor, mask: Tensor) -> Tensor:
+    """The mean of `read(ids, mask)` over each row's tokens. A row that is repeated is read once."""
+    distinct, copies = torch.stack([ids, mask], 1).cpu().unique(dim=0, return_inverse=True)
+    lengths = distinct[:, 1].sum(1).tolist()
+    batches, vectors = list(like_length_batches(lengths, ids.device)), []
+    for rows in batches:
+        own_ids, own_mask = distinct[rows, :, : lengths[rows[-1]]].to(ids.device).unbind(1)
+        vectors.append(masked_mean(read(own_ids, own_mask).float(), own_mask))
+    return in_order(vectors, batches)[copies]

@@ -1,11 +1,13 @@
 """The parts that sit beside or on top of the encoder."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from .derived import derived
+from .acceleration import derived, masked_mean
+from .configuration_qde import DifficultyConfig
 
 FEATURE_SIZE = 256
 FEATURE_LIMIT = 5.0  # standard deviations, so that one odd item cannot get a wild estimate
@@ -136,3 +138,88 @@ class KernelHead(nn.Module):
         shared = self.similarities(inputs, 0) @ coefficients[-1] + offsets[-1]
         own = (self.similarities(inputs, 1) * coefficients[strata]).sum(1) + offsets[strata]
         return (shared + own * (strata >= 0)).to(inputs.dtype).to(inputs.device)
+
+
+class ScalarMix(nn.Module):
+    """`gamma` times a softmax-weighted sum of layers, each normalised first."""
+
+    def __init__(self, layers: int) -> None:
+        super().__init__()
+        self.scores = nn.Parameter(torch.zeros(layers))
+        self.gamma = nn.Parameter(torch.ones(1))
+
+    def forward(self, layers: Tensor) -> Tensor:
+        normalised = nn.functional.layer_norm(layers, layers.shape[-1:])
+        return self.gamma * torch.einsum("k,kbtd->btd", self.scores.softmax(0), normalised)
+
+
+class FirstTokenAttention(nn.Module):
+    """One attention head whose only query is the first token."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(size, size, bias=False)
+        self.key = nn.Linear(size, size, bias=False)
+        self.value = nn.Linear(size, size, bias=False)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        scores = torch.einsum("bd,btd->bt", self.query(states[:, 0]), self.key(states))
+        weights = (scores / states.shape[-1] ** 0.5).masked_fill(mask == 0, -torch.inf).softmax(-1)
+        return self.value(torch.einsum("bt,btd->bd", weights, states))
+
+
+def layers_read(config: DifficultyConfig) -> int:
+    """How many of the encoder's last layers are pooled."""
+    if config.layer_pooling == "none":
+        return 1
+    return min(config.pooled_layers, config.encoder_config.num_hidden_layers)
+
+
+class Pooler(nn.Module):
+    def __init__(self, config: DifficultyConfig) -> None:
+        super().__init__()
+        self.layer_pooling, self.token_pooling = config.layer_pooling, config.token_pooling
+        if self.layer_pooling == "scalar_mix":
+            self.mix = ScalarMix(layers_read(config))
+        if self.token_pooling == "attention":
+            self.attention = FirstTokenAttention(config.encoder_config.hidden_size)
+
+    def forward(self, layers: Sequence[Tensor], mask: Tensor) -> Tensor:
+        """Pool `layers`, each of shape (batch, tokens, width), into (batch, width)."""
+        states = self._across_layers(layers)
+        if self.token_pooling == "attention":
+            return self.attention(states, mask)
+        return masked_mean(states, mask) if self.token_pooling == "mean" else states[:, 0]
+
+    def _across_layers(self, layers: Sequence[Tensor]) -> Tensor:
+        if self.layer_pooling == "none":
+            return layers[-1]
+        stacked = torch.stack(list(layers))
+        if self.layer_pooling == "scalar_mix":
+            return self.mix(stacked)
+        return stacked.mean(0) if self.layer_pooling == "mean" else stacked.amax(0)
+
+
+NO_LABEL = -100
+
+
+class UncertaintyLoss(nn.Module):
+    """Kendall et al.'s task weighting, with `s = log(sigma ** 2)` learned for each task:
+
+    `exp(-s0) / 2 * squared_error + s0 / 2 + exp(-s1) * cross_entropy + s1 / 2`
+
+    Both terms are summed item by item and divided by the batch size. An item without a POS label then adds
+    nothing to the second, and accumulated batches equal one large batch wherever the labels are missing.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.log_variances = nn.Parameter(torch.zeros(2))
+
+    def forward(self, mean_squared_error: Tensor, pos_logits: Tensor, pos_labels: Tensor | None) -> Tensor:
+        regression, pos = self.log_variances
+        loss = (torch.exp(-regression) * mean_squared_error + regression) / 2
+        if pos_labels is None:
+            return loss
+        entropy = nn.functional.cross_entropy(pos_logits, pos_labels, ignore_index=NO_LABEL, reduction="none")
+        return loss + (torch.exp(-pos) * entropy + (pos_labels != NO_LABEL) * pos / 2).mean()

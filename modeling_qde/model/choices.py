@@ -5,7 +5,8 @@ import unicodedata
 from string import ascii_lowercase
 from typing import Any
 
-from .cells import ItemError, Row, as_list, clean, shorten
+from .cells import Row, as_list, clean, quoted
+from .errors import ItemError
 
 CHOICE_COLUMNS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
 MAX_CHOICES = 200
@@ -33,7 +34,7 @@ def read_choices(row: Row) -> tuple[tuple[str, ...], tuple[int, ...]]:
         if not columns:
             raise ItemError(
                 "key",
-                f"{shorten(keys[0])} names a choice, but there are none; "
+                f"{quoted(keys[0])} names a choice, but there are none; "
                 "give them in choices, or in choice_a, choice_b, ...",
             )
         choices = [""] * len(columns)
@@ -46,7 +47,7 @@ def _from_list(cell: Any) -> list[str]:
         if isinstance(cell, dict) or clean(cell, "choices"):
             raise ItemError(
                 "choices",
-                f'{shorten(str(cell))} is not a list; write ["one", "two"], or use choice_a, choice_b, ...',
+                f'{quoted(str(cell))} is not a list; write ["one", "two"], or use choice_a, choice_b, ...',
             )
         return []
     if len(entries) > MAX_CHOICES:
@@ -86,7 +87,7 @@ def _places(key: str, choices: list[str]) -> list[int]:
         return by_letter
     if by_text := by_text or _by_loose_text(key, choices):
         if len(by_text) > 1:
-            raise ItemError("key", f"{shorten(key)} is the text of several choices; give the letter instead")
+            raise ItemError("key", f"{quoted(key)} is the text of several choices; give the letter instead")
         return by_text
     parts = re.split(r"[;|]", key, maxsplit=MAX_CHOICES)
     several = [_by_loose_text(part.strip(), choices) for part in parts]
@@ -94,7 +95,7 @@ def _places(key: str, choices: list[str]) -> list[int]:
         return [places[0] for places in several]
     raise ItemError(
         "key",
-        f"{shorten(key)} matches none of the {len(choices)} choices; "
+        f"{quoted(key)} matches none of the {len(choices)} choices; "
         f"give a letter from A to {_letter(min(len(choices), 26) - 1)}, or the choice's text",
     )
 

@@ -16,9 +16,17 @@ from transformers.utils import ModelOutput, cached_file
 from .adapters import Adaptation, adapter_names, read_note
 from .configuration_qde import DifficultyConfig
 from .errors import InputError
-from .heads import FEATURE_SIZE, FeatureEncoder, KernelHead, Standardiser
+from .heads import (
+    FEATURE_SIZE,
+    FeatureEncoder,
+    KernelHead,
+    Pooler,
+    ScalarMix,
+    Standardiser,
+    layers_read,
+    masked_mean,
+)
 from .inference import iter_predictions
-from .pooling import Pooler, ScalarMix, layers_read, masked_mean
 from .processing_qde import HUB_OPTIONS, DifficultyProcessor, text_key
 
 

@@ -1,12 +1,12 @@
 """Model configurations. A saved config is the whole truth about how its model reads and scores an item."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 
 from .errors import InputError
-from .methods import ENCODINGS, LAYER_POOLINGS, TOKEN_POOLINGS
+from .records import ENCODINGS, LAYER_POOLINGS, TOKEN_POOLINGS, Run
 
 FORMAT_VERSION = 1
 VOCABULARY_FIELDS = ("L1_source_word", "L1_context", "en_target_clue", "en_target_word")
@@ -49,6 +49,14 @@ class DifficultyConfig(PreTrainedConfig):
     seen_salt: str = ""
     seen_count: int = 0
     record: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def run(self) -> Run:
+        return Run.from_json(self.record)
+
+    def note(self, **facts: Any) -> None:
+        """Replace fields of `run`."""
+        self.record = replace(self.run, **facts).to_json()
 
     @property
     def feature_count(self) -> int:

@@ -1,0 +1,1 @@
+"""Errors, baselines, resampling and the verdict, for training, evaluation and experiments alike."""

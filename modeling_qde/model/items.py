@@ -1,0 +1,255 @@
+"""The two kinds of item. `from_row` is the one place where an item is checked, wherever it comes from."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any, ClassVar, Self, TypeGuard
+
+from .cells import Row
+from .choices import CHOICE_COLUMNS, read_choices
+from .errors import InputError, ItemError, option
+
+MAX_WORD_CHARACTERS = 200
+FULL, NO_CONTEXT, WORD_ONLY = "full", "no_context", "word_only"
+
+
+def normalise_l1(code: str) -> str:
+    """A first language's code in lower case, with Chinese (`zh`, `zh-CN`) under KVL's name for it, `cn`."""
+    code = unicodedata.normalize("NFKC", code).strip().lower().replace("_", "-")
+    return "cn" if re.fullmatch(r"zh(-hans)?(-cn)?", code) else code
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """What the two kinds share. The label, its standard error and its count of answers come from a bank."""
+
+    item_id: str | None = None
+    family: str | None = None
+    scale: str | None = None
+    covariates: tuple[tuple[str, str], ...] = ()  # names and cells
+    label: float | None = None
+    label_se: float | None = None
+    responses: float | None = None
+
+    task: ClassVar[str]
+    required: ClassVar[tuple[str, ...]]
+    optional: ClassVar[tuple[str, ...]]
+    shown: ClassVar[tuple[str, ...]]  # the fields by which a person knows the item in a table
+    stratum_column: ClassVar[str]
+    # The degrees of completeness, most complete first, each with the fields that it leaves blank.
+    forms: ClassVar[Mapping[str, tuple[str, ...]]] = {FULL: ()}
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any], covariates: Sequence[str] = ()) -> Self:
+        """Check and clean a row, or raise `ItemError`. Labels and unknown columns are ignored."""
+        cells = Row(row)
+        cells.require(*cls.required)
+        return cls(
+            **cls._read_fields(cells),
+            **{name: cells.text(name) or None for name in ("item_id", "family") if name in cells},
+            covariates=tuple((name, cells.text(name)) for name in covariates),
+        )
+
+    @classmethod
+    def _read_fields(cls, cells: Row) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @property
+    def stratum(self) -> str:
+        """The item's L1 or group, by which results are reported."""
+        return getattr(self, self.stratum_column) or ""
+
+    @property
+    def text(self) -> str:
+        """All of the item's text."""
+        raise NotImplementedError
+
+    @property
+    def identity(self) -> str:
+        """What two rows share exactly when they are the same item. It says nothing of a question's key."""
+        raise NotImplementedError
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def form(self) -> str:
+        """How complete the item is: the last of `forms` that leaves out nothing that it has."""
+        fitting = (name for name in reversed(list(self.forms)) if not self._has_any(self.forms[name]))
+        return next(fitting)
+
+    def _has_any(self, names: Iterable[str]) -> bool:
+        return any(getattr(self, name) for name in names)
+
+    def reduced(self, form: str) -> Self:
+        """The item without the fields that `form` leaves blank."""
+        blanks: dict[str, Any] = dict.fromkeys(self.forms[form], "")
+        return replace(self, **blanks)
+
+    def check_stratum(self, known: Sequence[str]) -> None:
+        """Raise `ItemError` if a model that knows only those strata must not estimate this item."""
+
+
+@dataclass(frozen=True)
+class VocabularyItem(Item):
+    """An English word that a learner must produce from a prompt in their first language.
+
+    >>> VocabularyItem.from_row({"en_target_word": "house", "L1": "ES"}).en_target_clue
+    'h____'
+    """
+
+    en_target_word: str
+    L1: str
+    L1_source_word: str
+    L1_context: str
+    en_target_clue: str
+    en_target_pos: str | None = None
+
+    task = "vocabulary"
+    required = ("en_target_word", "L1", "L1_source_word", "L1_context")
+    optional = ("en_target_clue", "en_target_pos", "item_id", "family")
+    shown = ("L1", "L1_source_word", "en_target_word")
+    stratum_column = "L1"
+    forms: ClassVar = {FULL: (), NO_CONTEXT: ("L1_context",), WORD_ONLY: ("L1_source_word", "L1_context")}
+
+    @classmethod
+    def _read_fields(cls, cells: Row) -> dict[str, Any]:
+        word = _filled(cells, "en_target_word")
+        if len(word) > MAX_WORD_CHARACTERS:
+            raise ItemError(
+                "en_target_word", f"{len(word):,} characters are over the limit of {MAX_WORD_CHARACTERS}"
+            )
+        return {
+            "en_target_word": word,
+            "L1": normalise_l1(_filled(cells, "L1")),
+            "L1_source_word": _filled(cells, "L1_source_word"),
+            "L1_context": cells.text("L1_context"),
+            "en_target_clue": cells.text("en_target_clue") or word[0].lower() + "_" * (len(word) - 1),
+            "en_target_pos": cells.text("en_target_pos").lower() or None,
+        }
+
+    @property
+    def text(self) -> str:
+        return "\n".join((self.L1_source_word, self.L1_context, self.en_target_clue, self.en_target_word))
+
+    @property
+    def identity(self) -> str:
+        return "\n".join(map(_plain, (self.L1, self.L1_source_word, self.L1_context, self.en_target_word)))
+
+    @property
+    def title(self) -> str:
+        return f"{self.en_target_word} ({self.L1_source_word})".removesuffix(" ()")
+
+    def check_stratum(self, known: Sequence[str]) -> None:
+        if known and self.L1 not in known:
+            raise ItemError(
+                "L1",
+                f"the model was trained on {', '.join(known)}, not {self.L1!r}",
+                "adapt it to that L1 (qde adapt), or ask for a rough estimate with no interval: "
+                + option("allow_unknown_l1", True),
+            )
+
+
+@dataclass(frozen=True)
+class QuestionItem(Item):
+    """A question, with its passage and choices where it has them. `correct` holds places in `choices`.
+
+    >>> QuestionItem.from_row({"question": "2 + 2?", "choices": ["3", "4"], "key": "B"}).correct
+    (1,)
+    """
+
+    question: str
+    context: str = ""
+    choices: tuple[str, ...] = ()
+    correct: tuple[int, ...] = ()
+    group: str | None = None
+
+    task = "question"
+    required = ("question",)
+    optional = ("context", "choices", "key", "group", "scale", "item_id", "family", *CHOICE_COLUMNS)
+    shown = ("group", "question")
+    stratum_column = "group"
+
+    @classmethod
+    def _read_fields(cls, cells: Row) -> dict[str, Any]:
+        question, context = cells.text("question", markup=True), cells.text("context", markup=True)
+        choices, correct = read_choices(cells)
+        if not question and choices:  # some banks run the question on as the passage's last paragraph
+            context, _, question = context.rpartition("\n")
+        if not question:
+            raise ItemError("question", "it is empty")
+        return {
+            "question": question.strip(),
+            "context": context.strip(),
+            "choices": choices,
+            "correct": correct,
+            "group": cells.text("group") or None,
+            "scale": cells.text("scale") or None,
+        }
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, (self.context, self.question, *self.choices)))
+
+    @property
+    def identity(self) -> str:
+        # Test forms shuffle the choices of one question.
+        return _plain(" ".join((self.context, self.question, *sorted(map(_plain, self.choices)))))
+
+    @property
+    def title(self) -> str:
+        return self.question
+
+    def shown_choices(self, encoding: str) -> Sequence[int]:
+        """The places of the choices that an encoding reads."""
+        return {"question": (), "correct": self.correct, "all": range(len(self.choices))}[encoding]
+
+
+ITEM_TYPES: dict[str, type[Item]] = {kind.task: kind for kind in (VocabularyItem, QuestionItem)}
+
+
+def read_rows(
+    rows: Iterable[object],
+    kind: type[Item],
+    strata: Sequence[str] = (),
+    covariates: Sequence[str] = (),
+    start: int = 0,
+) -> list[Item]:
+    """Checked items from dicts, for a model that knows `strata`. Errors count rows from `start + 1`."""
+    items = []
+    for number, row in enumerate(rows, start + 1):
+        try:
+            items.append(
+                kind.from_row(_as_mapping(row, kind, number), covariates) if not is_item(row) else row
+            )
+            items[-1].check_stratum(strata)
+        except ItemError as error:
+            raise error.at(f"item {number}: {error.place}") from None
+    return items
+
+
+def is_item(row: object) -> TypeGuard[Item]:
+    """A model that came with its code has item classes of its own, so the class cannot be asked."""
+    return is_dataclass(row)
+
+
+def _as_mapping(row: object, kind: type[Item], number: int) -> Mapping[str, Any]:
+    if not isinstance(row, Mapping):
+        raise InputError(
+            f"item {number} must be a dict with {', '.join(kind.required)}, not {type(row).__name__}"
+        )
+    return row
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _filled(cells: Row, column: str) -> str:
+    if text := cells.text(column):
+        return text
+    if isinstance(cells.cell(column), float):
+        raise ItemError(column, "it is empty (pandas reads words such as null as NaN: keep_default_na=False)")
+    raise ItemError(column, "it is empty")

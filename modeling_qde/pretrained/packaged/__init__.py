@@ -1,0 +1,1 @@
+"""The packaged vocabulary model: small weights on top of a Hub encoder."""
