@@ -41,7 +41,7 @@ def check_report(path: str | os.PathLike[str]) -> None:
     """Refuse, before any long work, a path that is not for a page or cannot be written."""
     target = Path(path).expanduser().resolve()
     if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
-        raise InputError(f"{path}: a report is a file whose name ends in .html")
+        raise InputError("a report is a file whose name ends in .html", place=str(path))
     check_writable(target)
 
 
@@ -58,7 +58,7 @@ class Page:
 
     def __init__(self, title: str, verdict: str) -> None:
         self.title, self.verdict = title, verdict
-        self._parts: list[dict[str, Any]] = []
+        self._parts: list[dict[str, object]] = []
 
     def heading(self, text: str) -> None:
         self._parts.append({"kind": "heading", "text": text})
@@ -113,7 +113,7 @@ class Page:
             temporary.write_text(self.html(), encoding="utf-8")
 
 
-def _cell(value: Any, digits: int) -> str:
+def _cell(value: object, digits: int) -> str:
     if isinstance(value, float):
         return f"{value:z.{digits}f}"
     return f"{value:,}" if type(value) is int else str(value)
