@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from .answers import scores
 from .blocks import MIN_LINK, Block, split_blocks
 from .estimation import check_anchors, fit_blocks
@@ -106,8 +107,8 @@ def _select_items(log: Log, minimum: int, anchors: np.ndarray) -> tuple[np.ndarr
     keep = responses >= np.where(anchors, 1, minimum)
     if not (responses >= minimum).any():
         raise InputError(
-            f"no item of {log.name} has {minimum} answers; the most is {responses.max()}. "
-            "Lower --min-responses, or give --priors"
+            f"no item of {log.name} has {minimum} answers; the most is {responses.max()}",
+            remedy=f"lower {option('min_responses')}, or give {option('priors')}",
         )
     rare = ~keep & (responses > 0)
     rules = [
@@ -152,7 +153,7 @@ def _name_scales(blocks: list[Block], anchors: Reference, priors: Reference) -> 
     return labels, origins
 
 
-def _in_file_order(columns: dict[str, Any], order: np.ndarray) -> pd.DataFrame:
+def _in_file_order(columns: dict[str, ArrayLike], order: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns).take(np.argsort(order, kind="stable")).reset_index(drop=True)
 
 

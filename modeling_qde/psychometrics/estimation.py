@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from .blocks import Block
 from .linking import Drift, Link, centred, find_drift, fit_link, slope_interval
 from .rasch import RaschFit, fit_rasch
@@ -48,7 +48,7 @@ def check_anchors(blocks: list[Block], anchors: Reference, ability_sd: float | N
     if low > 1.4 or (scaling > 1 and high < 1 / 1.4):
         raise InputError(
             f"{anchors.name} is in another unit: the answers spread its items {(low + high) / 2:.1f} times "
-            "as far. Anchors are in logits, or on the 1.7 scale with --scaling 1.7"
+            f"as far. Anchors are in logits, or on the 1.7 scale with {option('scaling', 1.7)}"
         )
     return drift
 
@@ -107,11 +107,11 @@ def _check_priors(name: str, low: float, high: float) -> None:
     if high < 0:
         raise InputError(
             f"{name} runs against the answers: the items that it calls harder were easier. If its "
-            "predictions run the other way, say so in a higher_is column or with --priors-higher-is"
+            f"predictions run the other way, add a higher_is column or give {option('priors_higher_is')}"
         )
     if high < 1 / STRETCH_LIMIT or low > STRETCH_LIMIT:
         raise InputError(
             f"{name} cannot be linked to the answers: one unit of its predictions is worth {low:.2f} to "
             f"{high:.2f} in this log, where about 1 is expected. Check that the ids match and that the model "
-            "was trained on difficulties in logits, or calibrate without --priors"
+            f"was trained on difficulties in logits, or calibrate without {option('priors')}"
         )

@@ -55,10 +55,10 @@ class Information:
             cross[:-1] -= tightness * (with_values(answers, above - below).T @ (width**3 / 2))
             cross[-1] += 2 * tightness * first.sum()
             self.coupling = self._solve(cross)
-            own = (2 * tightness * second - tightness**2 * (fourth - second**2)).sum()
+            curvature = (2 * tightness * second - tightness**2 * (fourth - second**2)).sum()
             # Far from the maximum the observed curvature can be negative; the expected one cannot.
             expected = 2 * ((1 - tightness * self.person_variance) ** 2).sum()
-            self.spread_variance = 1 / (max(own - cross @ self.coupling, expected / 50) + precision[-1])
+            self.spread_variance = 1 / (max(curvature - cross @ self.coupling, expected / 50) + precision[-1])
 
     def _gather(self, by_person: np.ndarray) -> np.ndarray:
         return np.append(self.weights.T @ by_person, self.tightness * by_person.sum())
@@ -102,8 +102,8 @@ class Information:
         shared = share**2 * np.diag(np.linalg.inv(coarse))[cluster]
         alone = self.diagonal.copy()
         alone[:-1] -= with_values(self.weights, self.weights.data**2).T @ self.person_variance
-        own = self.free * (1 - share**2 * self.diagonal / totals[cluster]) / alone
-        return shared + own + self.coupling**2 * self.spread_variance
+        within = self.free * (1 - share**2 * self.diagonal / totals[cluster]) / alone
+        return shared + within + self.coupling**2 * self.spread_variance
 
     def _clusters(self) -> np.ndarray:
         """Group the items that one typical person answered, as a booklet's are. The mean stands alone."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from .answers import scores
 from .information import Information
 from .likelihood import Likelihood, Posterior
@@ -112,7 +112,7 @@ def _maximise(
             break
         values, height, posterior = values + step, new_height, new_posterior
     else:
-        raise InputError("the calibration did not converge; fix the spread of abilities with --ability-sd")
+        raise InputError(f"the calibration did not converge; fix the spread with {option('ability_sd')}")
 
     values += step
     se = np.sqrt(information.variances())

@@ -85,12 +85,12 @@ def _is_easiness(table: Table, higher_is: str | None) -> bool:
 
 
 def _read(source: Any, known: tuple[str, ...], columns: Mapping[str, str]) -> Table:
-    own = {name: header for name, header in columns.items() if header_key(name) != "item_id"}
-    table = read_table(source, known=known, columns=own)
+    without_id = {name: header for name, header in columns.items() if header_key(name) != "item_id"}
+    table = read_table(source, known=known, columns=without_id)
     # The log's name for item_id applies here only if this file needs it too.
-    return (
-        table if own == columns or table.has("item_id") else read_table(source, known=known, columns=columns)
-    )
+    if without_id == columns or table.has("item_id"):
+        return table
+    return read_table(source, known=known, columns=columns)
 
 
 def _optional_numbers(table: Table, name: str) -> np.ndarray:
