@@ -12,7 +12,9 @@ from ..model.records import ENCODINGS, LAYER_POOLINGS, PRECISIONS, TOKEN_POOLING
 
 def as_flag(name: str, value: object) -> str:
     """A Python parameter as its flag, for errors and notes."""
-    flag = "--" + {"columns": "column", "adapters": "adapter"}.get(name, name).replace("_", "-")
+    flag = "--" + {"columns": "column", "adapters": "adapter", "licence": "license"}.get(name, name).replace(
+        "_", "-"
+    )
     if value is None or value is True:
         return flag
     if isinstance(value, Mapping):

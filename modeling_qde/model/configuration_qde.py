@@ -6,10 +6,20 @@ from typing import Any, ClassVar
 from transformers import AutoConfig, PreTrainedConfig
 
 from .errors import InputError
+from .items import Item, QuestionItem, VocabularyItem
 from .records import ENCODINGS, LAYER_POOLINGS, TOKEN_POOLINGS, Run
 
 FORMAT_VERSION = 1
+OLDEST_TRANSFORMERS = "5.10"
+LEXICAL_LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
 VOCABULARY_FIELDS = ("L1_source_word", "L1_context", "en_target_clue", "en_target_word")
+EXAMPLE_PROMPTS = {
+    "es": ("faro", "El faro guía a los barcos por la noche."),
+    "de": ("Leuchtturm", "Der Leuchtturm weist nachts den Schiffen den Weg."),
+    "cn": ("灯塔", "灯塔在夜里为船只指路。"),
+    "fr": ("phare", "Le phare guide les bateaux la nuit."),
+}
+EXAMPLE_STRATA = 8
 
 
 class DifficultyConfig(PreTrainedConfig):
@@ -19,6 +29,7 @@ class DifficultyConfig(PreTrainedConfig):
     has_no_defaults_at_init: ClassVar[bool] = True
     _auto_class: ClassVar[str] = "AutoConfig"
     task: ClassVar[str]
+    item_type: ClassVar[type[Item]]
 
     format_version: int = FORMAT_VERSION
     encoder_config: Any = None
@@ -49,6 +60,20 @@ class DifficultyConfig(PreTrainedConfig):
     seen_salt: str = ""
     seen_count: int = 0
     record: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """What the model needs installed, beyond torch and transformers."""
+        return ()
+
+    @property
+    def languages(self) -> list[str]:
+        """The first languages that the model knows."""
+        return []
+
+    def example_items(self) -> list[dict[str, Any]]:
+        """An item for each of the first few L1s or groups. The best for showing comes first."""
+        raise NotImplementedError
 
     @property
     def run(self) -> Run:
@@ -86,6 +111,7 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
 
     model_type: ClassVar[str] = "qde-vocabulary"
     task: ClassVar[str] = "vocabulary"
+    item_type: ClassVar[type[Item]] = VocabularyItem
 
     input_fields: list[str] = field(default_factory=lambda: list(VOCABULARY_FIELDS))
     head_size: int | None = None  # the encoder's width when None
@@ -116,6 +142,24 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
         return len(self.features) + len(self.readers) * self.measure_count
 
     @property
+    def libraries(self) -> tuple[str, ...]:
+        return LEXICAL_LIBRARIES if self.features else ()
+
+    @property
+    def languages(self) -> list[str]:
+        return self.strata
+
+    def example_items(self) -> list[dict[str, Any]]:
+        l1s = dict.fromkeys([*(l1 for l1 in EXAMPLE_PROMPTS if l1 in self.strata), *self.strata])
+        return [
+            {"en_target_word": "lighthouse", "L1": l1, "L1_source_word": word, "L1_context": context}
+            for l1 in list(l1s)[:EXAMPLE_STRATA] or ["es"]
+            for word, context in [
+                EXAMPLE_PROMPTS.get(l1, ("the word in this L1", "A sentence that uses it."))
+            ]
+        ]
+
+    @property
     def predicts_pos(self) -> bool:
         return self.multi_task and bool(self.pos_labels)
 
@@ -125,6 +169,7 @@ class BertForQDEConfig(DifficultyConfig):
 
     model_type: ClassVar[str] = "qde-question"
     task: ClassVar[str] = "question"
+    item_type: ClassVar[type[Item]] = QuestionItem
 
     max_length: int = 256
     encoding: str = "correct"
@@ -132,6 +177,14 @@ class BertForQDEConfig(DifficultyConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         check_choice("encoding", self.encoding, ENCODINGS)
         super().__post_init__(**kwargs)
+
+    def example_items(self) -> list[dict[str, Any]]:
+        item = {
+            "question": "Which planet is closest to the Sun?",
+            "choices": ["Venus", "Mercury"],
+            "key": "B",
+        }
+        return [item, *(item | {"group": group} for group in self.strata[:EXAMPLE_STRATA])]
 
 
 CONFIGS: dict[str, type[DifficultyConfig]] = {
