@@ -93,7 +93,7 @@ def test_a_model_is_replaced_only_on_request_and_only_by_a_whole_one(tmp_path):
     model = tmp_path / "new" / "model"
     with atomic_folder(model) as folder:
         (folder / "config.json").write_text('{"model_type": "bert"}')
-    with pytest.raises(InputError, match="--overwrite"), atomic_folder(model):
+    with pytest.raises(InputError, match="overwrite=True"), atomic_folder(model):
         pytest.fail("the work must not start")
     with pytest.raises(RuntimeError), atomic_folder(model, overwrite=True):
         raise RuntimeError

@@ -7,7 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from modeling_qde.files import read_table, workbook
+from modeling_qde.files import read_table
+from modeling_qde.files.formats import workbook
 from modeling_qde.model.errors import InputError
 
 KNOWN = ("item_id", "word", "score")
@@ -127,7 +128,7 @@ def test_faulty_files(read, name, content, message):
 
 def test_columns_are_mapped_and_near_misses_suggested(read):
     content = "item_id,Wrod,Mark\n1,a,2\n"
-    with pytest.raises(InputError, match=r"no column word.*--column word=Wrod"):
+    with pytest.raises(InputError, match=r"no column word.*'word': 'Wrod'"):
         read(content).require("word")
     with pytest.raises(InputError, match=r"no column 'Marks'.*Did you mean 'Mark'"):
         read(content, columns={"score": "Marks"})

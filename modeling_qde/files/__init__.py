@@ -2,7 +2,7 @@
 
 from .atomic import atomic_file, atomic_folder, check_folder
 from .bank import Bank, read_items, read_items_in_parts
-from .reading import read_table
+from .reading import Source, can_read, read_table
 from .splits import fold_parts, folds_by_item, item_groups, split_by_item
 from .table import Table
 from .text import read_text
@@ -10,9 +10,11 @@ from .writing import check_output, refuse_clash, with_columns, write_parts, writ
 
 __all__ = [
     "Bank",
+    "Source",
     "Table",
     "atomic_file",
     "atomic_folder",
+    "can_read",
     "check_folder",
     "check_output",
     "fold_parts",

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..model.errors import InputError
+from ..model.errors import InputError, option
+from .reading import FilePath
 
 
 @contextmanager
-def atomic_file(path: str | os.PathLike[str]) -> Iterator[Path]:
+def atomic_file(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path with the same name, which takes the place of `path` if the block succeeds."""
     target = Path(path).expanduser().resolve()
-    if target.is_dir():
-        raise InputError(f"{path} is a folder; name a file to write")
+    check_file(path)
     with _scratch(target) as scratch:
         yield scratch / target.name
         try:
@@ -27,7 +27,7 @@ def atomic_file(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_folder(path: str | os.PathLike[str], overwrite: bool = False) -> Iterator[Path]:
+def atomic_folder(path: FilePath, overwrite: bool = False) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` if the block succeeds."""
     check_folder(path, overwrite)
     target = Path(path).expanduser().resolve()
@@ -45,7 +45,7 @@ def atomic_folder(path: str | os.PathLike[str], overwrite: bool = False) -> Iter
                 old.rename(target)
 
 
-def check_folder(path: str | os.PathLike[str], overwrite: bool = False) -> None:
+def check_folder(path: FilePath, overwrite: bool = False) -> None:
     """Raise now what `atomic_folder` would raise, before any long work."""
     folder = Path(path).expanduser().resolve()
     check_writable(folder)
@@ -58,12 +58,20 @@ def check_folder(path: str | os.PathLike[str], overwrite: bool = False) -> None:
     if not any(folder.iterdir()):
         return
     if not _is_ours(folder):
-        raise InputError(
-            f"{path} is not empty and is no saved model, adapter or dataset, so it is never replaced; "
-            "name a new folder"
-        )
+        cause = f"{path} is not empty and is no saved model, adapter or dataset, so it is never replaced"
+        raise InputError(cause, remedy="name a new folder")
     if not overwrite:
-        raise InputError(f"{path} already exists; name a new folder, or add --overwrite to replace it")
+        raise InputError(f"{path} already exists", remedy=f"name a new folder, {or_overwrite()}")
+
+
+def or_overwrite() -> str:
+    return f"or add {option('overwrite', True)} to replace it"
+
+
+def check_file(path: FilePath) -> None:
+    if (target := Path(path).expanduser().resolve()).is_dir():
+        raise InputError(f"{path} is a folder; name a file to write")
+    check_writable(target)
 
 
 def check_writable(target: Path) -> None:
@@ -74,11 +82,7 @@ def check_writable(target: Path) -> None:
 
 def _is_ours(folder: Path) -> bool:
     # Many programs have a config.json or a README.md, so the name alone is not enough.
-    marks = {
-        "config.json": b'"model_type"',
-        "adapter_config.json": b'"peft_type"',
-        "README.md": b"\nconfigs:",
-    }
+    marks = {"config.json": b'"model_type"', "adapter_config.json": b"peft_type", "README.md": b"\nconfigs:"}
     return not (folder / ".git").exists() and any(
         (folder / name).is_file() and mark in (folder / name).read_bytes() for name, mark in marks.items()
     )
@@ -87,7 +91,6 @@ def _is_ours(folder: Path) -> bool:
 @contextmanager
 def _scratch(target: Path) -> Iterator[Path]:
     """A temporary folder beside `target`, since a rename is atomic only within one file system."""
-    check_writable(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".qde-", dir=target.parent) as scratch:
         yield Path(scratch)

@@ -1,18 +1,16 @@
 """A table of items, checked row by row."""
 
-import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from rapidfuzz.distance import OSA
 
 from ..model.errors import InputError, ItemError
-from ..model.items import ITEM_TYPES
+from ..model.items import ITEM_TYPES, Item
 from .names import ITEM_COLUMNS, LABELS
-from .reading import read_in_parts, read_table
-from .table import Table
+from .reading import Columns, FilePath, Source, read_in_parts, read_table
+from .table import Table, mapping
 
 _LIKE_CHOICES = re.compile(r"options|alternatives|(choice|option|alternative|distractor)_?[a-e1-5]")
 
@@ -23,7 +21,7 @@ class Bank:
 
     table: Table
     task: str
-    items: list[Any]  # all VocabularyItem or all QuestionItem
+    items: list[Item]  # all VocabularyItem or all QuestionItem
     label_name: str | None
 
     @property
@@ -36,7 +34,7 @@ class Bank:
 
 
 def read_items(
-    source: Any, *, labelled: bool = False, columns: Mapping[str, str] | None = None, task: str | None = None
+    source: Source | Bank, *, labelled: bool = False, columns: Columns | None = None, task: str | None = None
 ) -> Bank:
     """Read vocabulary items or questions from anything that `read_table` takes.
 
@@ -51,14 +49,13 @@ def read_items(
     else:
         table = read_table(source, known=ITEM_COLUMNS, columns=columns)
         task = _find_task(table, task)
-        if task == "question":
-            _refuse_near_misses(table)
+        _refuse_near_misses(table, ITEM_TYPES[task].optional)
         bank = Bank(table, task, _check_rows(table, task), _find_label(table, columns, labelled))
     if not labelled or all(item.label is not None for item in bank.items):
         return bank
     name = bank.label_name or _find_label(bank.table, columns, labelled)
     if name is None:
-        hint = " ".join(filter(None, map(bank.table.suggest, LABELS))) or "Add --column difficulty=HEADER."
+        hint = " ".join(filter(None, map(bank.table.suggest, LABELS))) or f"Add {mapping('difficulty')}."
         raise InputError(
             f"{bank.table.name} has no label column: difficulty (higher is harder) "
             f"or GLMM_score (higher is easier). {hint}"
@@ -67,9 +64,7 @@ def read_items(
     return replace(bank, items=[replace(i, label=x) for i, x in zip(bank.items, labels, strict=True)])
 
 
-def read_items_in_parts(
-    path: str | os.PathLike[str], columns: Mapping[str, str] | None = None
-) -> Callable[[], Iterator[Bank]]:
+def read_items_in_parts(path: FilePath, columns: Columns | None = None) -> Callable[[], Iterator[Bank]]:
     """A function that goes through a file's items in bounded memory."""
     tables = read_in_parts(path, known=ITEM_COLUMNS, columns=columns)
     return lambda: (read_items(table, columns=columns) for table in tables())
@@ -84,20 +79,19 @@ def _find_task(table: Table, wanted: str | None) -> str:
             f"{table.name} holds {complete[0]} items, but {wanted} items are needed here, "
             f"with the columns {', '.join(ITEM_TYPES[wanted].required)}"
         )
-    if not wanted and not complete:
-        wanted = "vocabulary" if any(map(table.has, ITEM_TYPES["vocabulary"].required)) else "question"
-    task = wanted or complete[0]
+    begun = [task for task, kind in ITEM_TYPES.items() if any(map(table.has, kind.required))]
+    task = wanted or [*complete, *begun, "question"][0]
     table.require(*ITEM_TYPES[task].required)
     return task
 
 
-def _refuse_near_misses(table: Table) -> None:
+def _refuse_near_misses(table: Table, optional: tuple[str, ...]) -> None:
     """An optional column under a wrong name would be passed over, and the estimates made without it."""
     spare = table.spare_headers()
-    lacks_choices = not table.has("choices") and not table.has("choice_a")
+    lacks_choices = "choices" in optional and not table.has("choices") and not table.has("choice_a")
     for key, header in spare.items():
         for name in ("context", "group", *["choices"] * lacks_choices):
-            if OSA.distance(key, name, score_cutoff=1) <= 1 and not table.has(name):
+            if OSA.distance(key, name, score_cutoff=1) <= 1 and name in optional and not table.has(name):
                 raise InputError(
                     f"{table.name} has a column {header!r} but no {name}. "
                     f"{table.suggest(name)} If not, rename it."
@@ -107,11 +101,11 @@ def _refuse_near_misses(table: Table) -> None:
             raise InputError(
                 f"{table.name}: the column {header!r} seems to hold choices, which are read from choices "
                 "or from choice_a, choice_b, ... Rename such columns, or map each, "
-                f'as in --column "{name}={header}".'
+                f"as in {mapping(name, header)}."
             )
 
 
-def _check_rows(table: Table, task: str) -> list[Any]:
+def _check_rows(table: Table, task: str) -> list[Item]:
     kind = ITEM_TYPES[task]
     names = [name for name in (*kind.required, *kind.optional) if table.has(name)]
     items = []
@@ -125,7 +119,7 @@ def _check_rows(table: Table, task: str) -> list[Any]:
     return items
 
 
-def _find_label(table: Table, columns: Mapping[str, str] | None, needed: bool) -> str | None:
+def _find_label(table: Table, columns: Columns | None, needed: bool) -> str | None:
     present = [name for name in LABELS if table.has(name)]
     if len(present) > 1:
         chosen = {name.casefold() for name in columns or ()}
@@ -133,6 +127,6 @@ def _find_label(table: Table, columns: Mapping[str, str] | None, needed: bool) -
         if len(present) != 1 and needed:
             raise InputError(
                 f"{table.name} has both GLMM_score and difficulty, which run in opposite directions; "
-                "choose one, as in --column difficulty=difficulty"
+                f"choose one, as in {mapping('difficulty', 'difficulty')}"
             )
     return present[0] if len(present) == 1 else None

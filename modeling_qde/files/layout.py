@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import median_high
-from typing import Any
 
 from ..model.cells import cell_text, header_key
 
 HEADER_SEARCH_ROWS = 100
-MAX_COLUMNS = 100_000
+MAX_COLUMNS, MAX_CELLS = 100_000, 20_000_000
 
 
-def find_header(rows: Sequence[Sequence[Any]], known: Collection[str]) -> tuple[int, tuple[int, int]]:
+def find_header(rows: Sequence[Sequence[object]], known: Collection[str]) -> tuple[int, tuple[int, int]]:
     """The header's position among a sheet's first rows, and a score by which readings can be compared.
 
     It is the first row with two or more known names, and over half as many as any row has. Failing that, it
@@ -33,7 +32,7 @@ def find_header(rows: Sequence[Sequence[Any]], known: Collection[str]) -> tuple[
     return place, (matches[place], len(cells[place]))
 
 
-def name_columns(headers: Sequence[Any], width: int) -> list[str]:
+def name_columns(headers: Sequence[object], width: int) -> list[str]:
     """Headers as typed. One that is blank is named after its position, as `column_3`."""
     texts = [*map(cell_text, headers), *[""] * width][:width]
     return [text if text.strip() else f"column_{place}" for place, text in enumerate(texts, 1)]

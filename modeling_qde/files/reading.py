@@ -3,52 +3,35 @@
 import difflib
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from ..model.cells import header_key
 from ..model.errors import InputError
-from .delimited import read_delimited
+from .formats import SUFFIXES, find_format
+from .formats.format import Format, Request
 from .layout import repeated
 from .names import ALL_COLUMNS
-from .records import from_python, read_json_lines, read_parquet
-from .table import Table, as_texts
-from .workbook import read_workbook
+from .records import from_python
+from .table import Table, as_texts, mapping
 
-FORMATS = {
-    **dict.fromkeys((".csv", ".txt"), "csv"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
-    ".tsv": "tsv",
-    ".parquet": "parquet",
-    ".xlsx": "xlsx",
-}
+FilePath = str | os.PathLike[str]
+Columns = Mapping[str, str]
+Source: TypeAlias = FilePath | Table | pd.DataFrame | Mapping[str, object] | Iterable[Mapping[str, object]]
+PART = Request((), characters=1 << 19, rows=4096)
+FORMATS = SUFFIXES
 
 
-class Size(NamedTuple):
-    """How much of a file is read at once: of CSV by characters, and of other formats by rows."""
-
-    characters: int
-    rows: int
+def can_read(path: FilePath) -> bool:
+    """Whether the name is that of a file of rows, rather than of a model or a dataset."""
+    return Path(path).suffix.lower() in SUFFIXES
 
 
-PART, WHOLE = Size(1 << 19, 4096), Size(1 << 26, 1 << 30)
-
-
-def file_format(path: Path) -> str:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path}: the name must end in .csv, .tsv, .jsonl, .parquet or .xlsx")
-    return FORMATS[path.suffix.lower()]
-
-
-def read_table(
-    source: Any, *, known: Collection[str] = (), columns: Mapping[str, str] | None = None
-) -> Table:
+def read_table(source: Source, *, known: Collection[str] = (), columns: Columns | None = None) -> Table:
     """Read a file, a dict, an iterable of dicts, a pandas frame or a `datasets.Dataset`.
 
     `known` holds the column names that the caller understands; they find the header under a title.
@@ -56,41 +39,44 @@ def read_table(
     """
     if isinstance(source, Table):
         return source
-    columns = _own_columns(known, columns)
+    columns = _columns_among(known, columns)
     if not isinstance(source, str | os.PathLike):  # from Python, every row given gets a result or an error
         frame = from_python(source)
         return Table("the input", frame[_headers("the input", [frame])], known=known, columns=columns)
     path = Path(source).expanduser()
-    frames = list(_frames(path, [*known, *columns.values()], WHOLE))
+    kind = find_format(path)
+    frames = list(_frames(path, kind, Request([*known, *columns.values()])))
     headers = _headers(str(path), frames, drop_blank=True)
     frame = pd.concat([_under(headers, frame) for frame in frames])
     pa.default_memory_pool().release_unused()  # Arrow would keep its parsing buffers from NumPy
-    return _table(path, frame, known, columns)
+    return Table(str(path), frame, known=known, columns=columns, unit=kind.unit)
 
 
 def read_in_parts(
-    source: str | os.PathLike[str], *, known: Collection[str], columns: Mapping[str, str] | None = None
+    source: FilePath, *, known: Collection[str], columns: Columns | None = None
 ) -> Callable[[], Iterator[Table]]:
     """A function that goes through the rows that `read_table` would give, in bounded memory."""
-    path, own = Path(source).expanduser(), _own_columns(known, columns)
-    if not path.is_file() or path.stat().st_size <= PART.characters or file_format(path) == "xlsx":
-        whole = read_table(path, known=known, columns=own)
+    path, columns = Path(source).expanduser(), _columns_among(known, columns)
+    kind, request = find_format(path), PART._replace(known=[*known, *columns.values()])
+    if not kind.streams or path.stat().st_size <= request.characters:
+        whole = read_table(path, known=known, columns=columns)
         return lambda: iter([whole])
-    frames = partial(_frames, path, [*known, *own.values()], PART)
-    headers = _headers(str(path), frames(), drop_blank=True)
-    return lambda: (_table(path, _under(headers, frame), known, own) for frame in frames())
+    headers = _headers(str(path), _frames(path, kind, request), drop_blank=True)
+    return lambda: (
+        Table(str(path), _under(headers, frame), known=known, columns=columns, unit=kind.unit)
+        for frame in _frames(path, kind, request)
+    )
 
 
-def _own_columns(known: Collection[str], columns: Mapping[str, str] | None) -> Mapping[str, str]:
-    if not known or not columns:
-        return columns or {}
-    check_mapping(columns, [*known, *ALL_COLUMNS])  # the other names are for another table of the command
-    return {name: columns[name] for name in columns if header_key(name) in map(header_key, known)}
-
-
-def _table(path: Path, frame: pd.DataFrame, known: Collection[str], columns: Mapping[str, str]) -> Table:
-    unit = "line" if file_format(path) == "jsonl" else "row"
-    return Table(str(path), frame, known=known, columns=columns, unit=unit)
+def _columns_among(known: Collection[str], columns: Columns | None) -> Columns:
+    """The part of a command's mapping that concerns this table. A name that no table has is an error."""
+    names = [*known, *ALL_COLUMNS]
+    for name, header in (columns or {}).items():
+        if known and header_key(name) not in map(header_key, names):
+            close = difflib.get_close_matches(name, names, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "Put qde's name first and your header second."
+            raise InputError(f"{mapping(name, header)}: no column called {name!r} is read here. {hint}")
+    return {n: h for n, h in (columns or {}).items() if not known or header_key(n) in map(header_key, known)}
 
 
 def _headers(name: str, frames: Iterable[pd.DataFrame], drop_blank: bool = False) -> list[str]:
@@ -113,31 +99,10 @@ def _under(headers: list[str], frame: pd.DataFrame) -> pd.DataFrame:
     return frame[headers]
 
 
-def check_mapping(columns: Mapping[str, str] | None, known: Collection[str]) -> None:
-    """Refuse a `--column` for a name that nothing reads, which would otherwise be ignored."""
-    for name, header in (columns or {}).items():
-        if header_key(name) not in map(header_key, known):
-            close = difflib.get_close_matches(name, known, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "Put qde's name first and your header second."
-            raise InputError(f"--column {name}={header}: no column called {name!r} is read here. {hint}")
-
-
-def _frames(path: Path, known: Collection[str], size: Size) -> Iterator[pd.DataFrame]:
+def _frames(path: Path, kind: Format, request: Request) -> Iterator[pd.DataFrame]:
     """A file's rows that hold data, indexed by the numbers that the user sees."""
-    if not path.is_file():
-        raise InputError(f"{path} is a folder, not a file" if path.is_dir() else f"{path}: no such file")
-    kind = file_format(path)
-    frames: Iterable[pd.DataFrame]
     try:
-        if kind == "xlsx":
-            frames = [read_workbook(path, known)]
-        elif kind == "parquet":
-            frames = read_parquet(path, size.rows)
-        elif kind == "jsonl":
-            frames = read_json_lines(path, size.rows)
-        else:
-            frames = read_delimited(path, known, size.characters)
-        yield from (frame for frame in map(_data_rows, frames) if len(frame))
+        yield from (frame for frame in map(_data_rows, kind.read(path, request)) if len(frame))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}") from None
 

@@ -1,14 +1,13 @@
 """A user's table: its cells as typed, and its columns by the names that the package knows."""
 
 import difflib
-import re
 from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
 from ..model.cells import cell_text, header_key, quoted
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from .names import OTHER_NAMES
 from .values import BadValue, refuse, to_flags, to_numbers, to_times
 
@@ -55,7 +54,7 @@ class Table:
             return self._mapped[key]
         found = self._headers.get(key, [])
         if key in self._known:
-            # With --column key=Correct, the column Correct is the key and nothing else.
+            # Where key is mapped to Correct, the column Correct is the key and nothing else.
             found = [header for header in found if header not in self._mapped.values()]
         elif name in found:
             return name
@@ -70,17 +69,14 @@ class Table:
         """Raise an error that names each missing column, and the header that may have been meant."""
         if missing := [name for name in names if not self.has(name)]:
             hints = " ".join(filter(None, map(self.suggest, missing))) or (
-                f"{self._listing()} If one of them is {missing[0]}, add --column {missing[0]}=HEADER."
+                f"{self._listing()} If one of them is {missing[0]}, add {mapping(missing[0])}."
             )
             raise InputError(f"{self.name} has no column {', '.join(missing)}. {hints}")
 
     def spare_headers(self) -> dict[str, str]:
         """The headers that are not read under any known name, by their `header_key`."""
-        return {
-            key: headers[0]
-            for key, headers in self._headers.items()
-            if key not in self._known and headers[0] not in self._mapped.values()
-        }
+        unknown = {key: headers[0] for key, headers in self._headers.items() if key not in self._known}
+        return {key: header for key, header in unknown.items() if header not in self._mapped.values()}
 
     def suggest(self, name: str) -> str:
         """A sentence about the unused header that is most like `name`, or ""."""
@@ -88,11 +84,7 @@ class Table:
         spare = self.spare_headers()
         close = difflib.get_close_matches(key, spare, n=1, cutoff=0.75)
         close += [other for other in OTHER_NAMES.get(key, ()) if other in spare]
-        if not close:
-            return ""
-        header = spare[close[0]]
-        option = f"{name}={header}" if re.fullmatch(r"[\w.-]+", header) else f'"{name}={header}"'
-        return f"If {header!r} is {name}, add --column {option}."
+        return f"If {spare[close[0]]!r} is {name}, add {mapping(name, spare[close[0]])}." if close else ""
 
     def where(self, i: int, column: str | None = None) -> str:
         """The place of the row at position `i` as the user sees it: "items.csv, row 7, column L1"."""
@@ -135,6 +127,10 @@ class Table:
     def _listing(self) -> str:
         headers = [quoted(header) for header in self.frame.columns[:20]]
         return f"Its columns are {', '.join(headers)}{', ...' if self.frame.shape[1] > 20 else ''}."
+
+
+def mapping(name: str, header: str = "HEADER") -> str:
+    return option("columns", {name: header})
 
 
 def as_texts(column: pd.Series) -> pd.Series:

@@ -5,10 +5,10 @@ import json
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -16,36 +16,32 @@ import pyarrow.parquet
 
 from ..model.cells import cell_text, header_key
 from ..model.errors import InputError
-from . import workbook
-from .atomic import atomic_file, check_writable
-from .reading import file_format
+from .atomic import atomic_file, check_file, or_overwrite
+from .formats import workbook
+from .reading import FilePath
 from .table import Table
 
+Writer = Callable[[Iterable[pd.DataFrame], Path], None]
 
-def check_output(
-    path: str | os.PathLike[str], *, inputs: Iterable[Any] = (), overwrite: bool = False
-) -> None:
+
+def check_output(path: FilePath, *, inputs: Iterable[object] = (), overwrite: bool = False) -> None:
     """Refuse, before any long work, a table that could not be written or that would replace an input."""
     target = Path(path).expanduser()
-    file_format(target)
-    if target.is_dir():
-        raise InputError(f"{path} is a folder; name a file to write")
-    check_writable(target.resolve())
+    _writer(target)
+    check_file(path)
     sources = [Path(source).expanduser() for source in inputs if isinstance(source, str | os.PathLike)]
     if not overwrite and target.exists() and any(s.exists() and target.samefile(s) for s in sources):
-        raise InputError(f"{path} is also an input; name another output, or add --overwrite to replace it")
+        raise InputError(f"{path} is also an input", remedy=f"name another output, {or_overwrite()}")
 
 
 def refuse_clash(table: Table, names: Iterable[str]) -> None:
     """Refuse an input that already has a column that is about to be added."""
     if clashes := _clashes(table, names):
-        raise InputError(
-            f"{table.name} already has the column {', '.join(clashes)}; "
-            "rename or remove it, or add --overwrite to replace it"
-        )
+        cause = f"{table.name} already has the column {', '.join(clashes)}"
+        raise InputError(cause, remedy=f"rename or remove it, {or_overwrite()}")
 
 
-def with_columns(table: Table, new: Mapping[str, Any], overwrite: bool = False) -> pd.DataFrame:
+def with_columns(table: Table, new: Mapping[str, Iterable[object]], overwrite: bool = False) -> pd.DataFrame:
     """The input's rows and columns, in order, followed by `new`."""
     if not overwrite:
         refuse_clash(table, new)
@@ -59,37 +55,36 @@ def _clashes(table: Table, names: Iterable[str]) -> list[str]:
     return [header for header in table.frame.columns if header_key(header) in keys]
 
 
-def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_table(frame: pd.DataFrame, path: FilePath) -> None:
     """Write `frame` in the format that the extension names. It replaces an earlier file once whole."""
     write_parts([frame], path)
 
 
-def write_parts(frames: Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
+def write_parts(frames: Iterable[pd.DataFrame], path: FilePath) -> None:
     """`write_table` for a table that comes in parts with the same columns. One part is held at a time."""
-    kind = file_format(Path(path))
+    write = _writer(Path(path))
     with atomic_file(path) as temporary:
-        if kind == "parquet":
-            _write_parquet(frames, temporary)
-        elif kind == "xlsx":
-            workbook.write_workbook(_fitting_excel(_sheet_rows(frames), path), temporary)
-        else:
-            with temporary.open("w", encoding="utf-8", newline="") as file:
-                for number, frame in enumerate(frames):
-                    file.write(_json_lines(frame) if kind == "jsonl" else _delimited(frame, kind, not number))
+        write(frames, temporary)
 
 
-def _json_lines(frame: pd.DataFrame) -> str:
-    rows = frame.itertuples(index=False, name=None)
-    return "".join(_json(dict(zip(frame.columns, row, strict=True))) + "\n" for row in rows)
+def _writer(path: Path) -> Writer:
+    if path.suffix.lower() not in WRITERS:
+        raise InputError(f"the name must end in one of {', '.join(WRITERS)}", place=str(path))
+    return WRITERS[path.suffix.lower()]
 
 
-def _delimited(frame: pd.DataFrame, kind: str, header: bool) -> str:
-    flat = (
-        frame.apply(lambda c: c.map(_flat_text) if c.dtype == object or c.dtype.kind == "M" else c)
-        if len(frame)
-        else frame
-    )
-    return flat.to_csv(sep="\t" if kind == "tsv" else ",", header=header, index=False, lineterminator="\r\n")
+def _write_json_lines(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for frame in frames:
+            rows = frame.itertuples(index=False, name=None)
+            file.writelines(_json(dict(zip(frame.columns, row, strict=True))) + "\n" for row in rows)
+
+
+def _write_delimited(delimiter: str, frames: Iterable[pd.DataFrame], path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for number, frame in enumerate(frames):
+            flat = frame.apply(lambda c: c.map(_flat_text) if c.dtype == object or c.dtype.kind == "M" else c)
+            flat.to_csv(file, sep=delimiter, header=not number, index=False, lineterminator="\r\n")
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
@@ -103,16 +98,12 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
             waiting.write(table)
         for field in table.schema:
             kinds[field.name].add(field.type)
-    schema = pa.schema({name: _common_type(own) for name, own in kinds.items()})
+    schema = pa.schema({name: _common_type(types) for name, types in kinds.items()})
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         for file in files:
             with pa.OSFile(str(file)) as part:
-                writer.write_table(
-                    pa.table(
-                        list(map(_cast, pa.ipc.open_file(part).read_all().columns, schema.types)),
-                        schema=schema,
-                    )
-                )
+                columns = pa.ipc.open_file(part).read_all().columns
+                writer.write_table(pa.table(list(map(_cast, columns, schema.types)), schema=schema))
 
 
 def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
@@ -129,11 +120,11 @@ def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array | pa.ChunkedAr
     return _texts(column.to_pylist()) if is_text else column.cast(kind, safe=False)
 
 
-def _texts(cells: list[Any]) -> pa.Array:
+def _texts(cells: list[object]) -> pa.Array:
     return pa.array([None if cell is None else _flat_text(cell) for cell in cells], pa.large_string())
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """A cell in Python's own types, with None for a missing one."""
     if hasattr(value, "tolist"):
         value = value.tolist()
@@ -146,11 +137,11 @@ def _plain(value: Any) -> Any:
     return None if pd.isna(value) else value
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     return json.dumps(_plain(value), ensure_ascii=False, default=str)
 
 
-def _flat_text(value: Any) -> str:
+def _flat_text(value: object) -> str:
     value = _plain(value)
     return _json(value) if isinstance(value, list | dict) else cell_text(value)
 
@@ -169,30 +160,33 @@ def _arrow_column(column: pd.Series) -> pa.Array:
     return _texts(cells)
 
 
-def _sheet_rows(frames: Iterable[pd.DataFrame]) -> Iterator[list[Any]]:
-    for number, frame in enumerate(frames):
-        if not number:
-            yield [str(header) for header in frame.columns]
-        for row in frame.itertuples(index=False, name=None):
-            yield [_sheet_cell(_plain(value)) for value in row]
+def _sheet_rows(frames: Iterable[pd.DataFrame], name: str) -> Iterator[list[object]]:
+    advice = "more than Excel holds; write .csv, .jsonl or .parquet instead"
+    number = 0
+    for frame in frames:
+        for row in chain([] if number else [frame.columns], frame.itertuples(index=False, name=None)):
+            number, cells = number + 1, [_sheet_cell(_plain(value)) for value in row]
+            if number > workbook.MAX_ROWS or len(row) > workbook.MAX_SHEET_COLUMNS:
+                raise InputError(f"{name}: {number:,} rows of {len(row):,} columns are {advice}")
+            for header, cell in zip(frame.columns, cells, strict=True):
+                if isinstance(cell, str) and (size := len(cell)) > workbook.MAX_CELL_CHARACTERS:
+                    raise InputError(
+                        f"{name}, row {number}, column {header}: {size:,} characters are {advice}"
+                    )
+            yield cells
 
 
-def _sheet_cell(value: Any) -> Any:
+def _sheet_cell(value: object) -> object:
     if isinstance(value, int) and abs(value) >= 10**15:  # Excel keeps 15 digits, which would spoil an id
         return str(value)
     native = isinstance(value, int | float | datetime.date | datetime.time | datetime.timedelta)
     return value if native and not getattr(value, "tzinfo", None) else _flat_text(value) or None
 
 
-def _fitting_excel(rows: Iterator[list[Any]], path: str | os.PathLike[str]) -> Iterator[list[Any]]:
-    advice = "more than Excel holds; write .csv, .jsonl or .parquet instead"
-    headers = next(rows)
-    for number, row in enumerate(chain([headers], rows), 1):
-        if number > workbook.MAX_ROWS or len(row) > workbook.MAX_SHEET_COLUMNS:
-            raise InputError(f"{path}: {number:,} rows of {len(row):,} columns are {advice}")
-        for header, cell in zip(headers, row, strict=True):
-            if isinstance(cell, str) and len(cell) > workbook.MAX_CELL_CHARACTERS:
-                raise InputError(
-                    f"{path}, row {number}, column {header}: {len(cell):,} characters are {advice}"
-                )
-        yield row
+WRITERS: dict[str, Writer] = {
+    **dict.fromkeys((".csv", ".txt"), partial(_write_delimited, ",")),
+    ".tsv": partial(_write_delimited, "\t"),
+    **dict.fromkeys((".jsonl", ".ndjson"), _write_json_lines),
+    ".parquet": _write_parquet,
+    ".xlsx": lambda frames, path: workbook.write_workbook(_sheet_rows(frames, path.name), path),
+}

@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
 
 from .errors import InputError, ItemError
 
@@ -69,7 +68,7 @@ def header_key(header: object) -> str:
     return re.sub(r"[\s_-]+", "_", text.strip().casefold())
 
 
-def cell_text(cell: Any) -> str:
+def cell_text(cell: object) -> str:
     """A cell as its author typed it, and "" for a missing one.
 
     Spreadsheets turn the word TRUE into a boolean, and pandas turns the id 7 into 7.0.
@@ -91,7 +90,7 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def clean(cell: Any, column: str, *, markup: bool = False) -> str:
+def clean(cell: object, column: str, *, markup: bool = False) -> str:
     """A cell as stripped NFC text; with `markup`, HTML becomes plain text."""
     if isinstance(cell, list | tuple | set | bytes | Mapping) or getattr(cell, "shape", None):
         raise ItemError(column, f"expected text, found a value of type {type(cell).__name__}")
@@ -105,7 +104,7 @@ def clean(cell: Any, column: str, *, markup: bool = False) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
-def as_list(cell: Any) -> list[Any] | None:
+def as_list(cell: object) -> list[object] | None:
     """The entries of a list, or of one written in a cell by JSON, Python or NumPy; otherwise None."""
     if hasattr(cell, "tolist"):
         cell = cell.tolist()
@@ -130,17 +129,17 @@ def _printed_list(text: str) -> list[str] | None:
 class Row:
     """A mapping whose columns are found under any spelling of their header."""
 
-    def __init__(self, row: Mapping[Any, Any]) -> None:
+    def __init__(self, row: Mapping[str, object]) -> None:
         if not hasattr(row, "items"):
             raise InputError(f"an item is a dict of its columns, not a {type(row).__name__}")
-        self.cells: dict[str, list[Any]] = {}
+        self.cells: dict[str, list[object]] = {}
         for header, cell in row.items():
             self.cells.setdefault(header_key(header), []).append(cell)
 
     def __contains__(self, column: str) -> bool:
         return header_key(column) in self.cells
 
-    def cell(self, column: str) -> Any:
+    def cell(self, column: str) -> object:
         cell, *others = self.cells.get(header_key(column), [None])
         if others:
             raise ItemError(column, "it is given twice, in different spellings; keep one")

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from string import ascii_lowercase
-from typing import Any
 
 from .cells import Row, as_list, clean, quoted
 from .errors import ItemError
@@ -41,7 +40,7 @@ def read_choices(row: Row) -> tuple[tuple[str, ...], tuple[int, ...]]:
     return tuple(choices), tuple(sorted({place for key in keys for place in _places(key, choices)}))
 
 
-def _from_list(cell: Any) -> list[str]:
+def _from_list(cell: object) -> list[str]:
     entries = as_list(cell)
     if entries is None:
         if isinstance(cell, dict) or clean(cell, "choices"):
@@ -65,7 +64,7 @@ def _from_columns(row: Row, columns: list[str]) -> list[str]:
     return choices
 
 
-def _keys(cell: Any, choices: list[str]) -> list[str]:
+def _keys(cell: object, choices: list[str]) -> list[str]:
     entries = as_list(cell)
     if entries is None or (isinstance(cell, str) and cell.strip() in choices):  # "[0, 1]" may be a choice
         entries = [cell]

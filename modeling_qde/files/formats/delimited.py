@@ -14,15 +14,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from ..model.errors import InputError
-from .layout import HEADER_SEARCH_ROWS, MAX_COLUMNS, find_header, name_columns
-from .text import open_text
+from ...model.errors import InputError
+from ..layout import HEADER_SEARCH_ROWS, MAX_COLUMNS, find_header, name_columns
+from ..text import open_text
+from .format import Format, Request
 
 _ROW_BYTES = 16 << 20
 
 
-def read_delimited(path: Path, known: Collection[str], characters: int) -> Iterator[pd.DataFrame]:
-    """The rows under the header, in frames of about that many `characters`."""
+def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
+    known, characters = request.known, request.characters
     with open_text(path) as file:
         delimiter, rows, ends = _sniff(file, known, "\t" if path.suffix.lower() == ".tsv" else ",")
         if not any(rows):
@@ -140,3 +141,6 @@ def _parse(
 def _ragged(path: Path, row: int, found: int, expected: int, delimiter: str) -> InputError:
     advice = f"put a cell that holds {delimiter!r} in quotes" if found > expected else "is the row complete?"
     return InputError(f"{path}, row {row}: expected {expected} cells, found {found}; {advice}")
+
+
+FORMAT = Format((".csv", ".tsv", ".txt"), read)

@@ -7,19 +7,25 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
-from ..model.errors import InputError
-from .layout import HEADER_SEARCH_ROWS, find_header, name_columns
+from ...model.errors import InputError
+from ..layout import HEADER_SEARCH_ROWS, MAX_CELLS, find_header, name_columns
+from .format import Format, Request
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+    from openpyxl.cell import Cell
+    from openpyxl.worksheet.worksheet import Worksheet
 
 logger = logging.getLogger(__name__)
+Places = list[tuple[int, int]]
 
 MAX_UNPACKED_BYTES = 500_000_000
-MAX_CELLS = 20_000_000
 # Excel's own limits.
 MAX_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 # A workbook spells the characters that XML lacks as _x000B_, which openpyxl leaves to its caller.
@@ -27,7 +33,7 @@ _TO_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 
 
-def read_workbook(path: Path, known: Collection[str]) -> pd.DataFrame:
+def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
     """The visible sheet whose header has the most known names."""
     import openpyxl
 
@@ -35,30 +41,29 @@ def read_workbook(path: Path, known: Collection[str]) -> pd.DataFrame:
         with ZipFile(path) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
         if size > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path} unpacks to {size // 10**6:,} MB, over the limit of {MAX_UNPACKED_BYTES // 10**6} MB "
-                "for a workbook; save the sheet as CSV"
+            cause = (
+                f"{path} unpacks to {size // 10**6:,} MB, over the limit of {MAX_UNPACKED_BYTES // 10**6} MB"
             )
+            raise InputError(cause, remedy="save the sheet as CSV")
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which hold no cells
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            sheet = _choose_sheet(path, book, known)
-            uncomputed: list[tuple[int, int]] = []
+            sheet = _choose_sheet(path, book, request.known)
+            uncomputed: Places = []
             rows = list(_rows(path, sheet, uncomputed))
             if uncomputed:
                 _restore_formulas(path, rows, uncomputed, openpyxl.load_workbook(file, True)[sheet.title])
     except InputError:
         raise
     except (BadZipFile, KeyError, ParseError, ValueError, OSError) as error:
-        raise InputError(
-            f"{path} is not a readable .xlsx workbook ({error}); save it again, without a password"
-        ) from None
+        cause = f"{path} is not a readable .xlsx workbook ({error})"
+        raise InputError(cause, remedy="save it again, without a password") from None
     if not any(rows):
-        return pd.DataFrame()
-    place, _ = find_header(rows[:HEADER_SEARCH_ROWS], known)
+        return
+    place, _ = find_header(rows[:HEADER_SEARCH_ROWS], request.known)
     width = max(map(len, rows[place:]))
     _check_size(path, width * (len(rows) - place))
-    return pd.DataFrame(
+    yield pd.DataFrame(
         [row + [None] * (width - len(row)) for row in rows[place + 1 :]],
         columns=name_columns(rows[place], width),
         index=range(place + 2, len(rows) + 1),
@@ -66,7 +71,7 @@ def read_workbook(path: Path, known: Collection[str]) -> pd.DataFrame:
     )
 
 
-def _choose_sheet(path: Path, book: Any, known: Collection[str]) -> Any:
+def _choose_sheet(path: Path, book: "Workbook", known: Collection[str]) -> "Worksheet":
     scores = {}
     for sheet in book.worksheets:
         head = list(islice(_rows(path, sheet, []), HEADER_SEARCH_ROWS))
@@ -83,7 +88,7 @@ def _choose_sheet(path: Path, book: Any, known: Collection[str]) -> Any:
     return book[best[0]] if best else book.worksheets[0]
 
 
-def _rows(path: Path, sheet: Any, uncomputed: list[tuple[int, int]]) -> Iterator[list[Any]]:
+def _rows(path: Path, sheet: "Worksheet", uncomputed: Places) -> Iterator[list[object]]:
     """Each row's values. Cells that exist without a value, and so may be formulas, go into `uncomputed`."""
     from openpyxl.cell.read_only import EMPTY_CELL
 
@@ -103,7 +108,7 @@ def _rows(path: Path, sheet: Any, uncomputed: list[tuple[int, int]]) -> Iterator
         yield values
 
 
-def _restore_formulas(path: Path, rows: list[list[Any]], places: list[tuple[int, int]], sheet: Any) -> None:
+def _restore_formulas(path: Path, rows: list[list[object]], places: Places, sheet: "Worksheet") -> None:
     """pandas saves the text "=2+2" as a formula with no result. Its text is all that there is to read."""
     typed = list(_rows(path, sheet, []))
     for i, j in places:
@@ -112,7 +117,7 @@ def _restore_formulas(path: Path, rows: list[list[Any]], places: list[tuple[int,
             rows[i][j] = typed[i][j]
 
 
-def _shown(cell: Any) -> Any:
+def _shown(cell: "Cell") -> object:
     """A cell as Excel shows it: the number 7 under the format 000 is the id 007."""
     if isinstance(cell.value, str):
         return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), cell.value)
@@ -126,7 +131,7 @@ def _check_size(path: Path, cells: int) -> None:
         raise InputError(f"{path} is over the limit of {MAX_CELLS:,} cells in a sheet; save it as CSV")
 
 
-def write_workbook(rows: Iterator[list[Any]], path: Path) -> None:
+def write_workbook(rows: Iterator[list[object]], path: Path) -> None:
     import openpyxl
     from openpyxl.cell.cell import WriteOnlyCell
 
@@ -134,7 +139,7 @@ def write_workbook(rows: Iterator[list[Any]], path: Path) -> None:
     sheet = book.create_sheet("Sheet1")
     sheet.freeze_panes = "A2"
 
-    def as_cell(value: Any) -> Any:
+    def as_cell(value: object) -> object:
         if not isinstance(value, str):
             return value
         cell = WriteOnlyCell(sheet, _TO_ESCAPE.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
@@ -146,3 +151,6 @@ def write_workbook(rows: Iterator[list[Any]], path: Path) -> None:
         for row in rows:
             sheet.append([as_cell(value) for value in row])
     book.save(path)
+
+
+FORMAT = Format((".xlsx",), read, streams=False)
