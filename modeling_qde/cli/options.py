@@ -31,7 +31,7 @@ class _MapColumn(argparse.Action):
         self, parser: Any, namespace: Any, values: str | Sequence[Any] | None, option: Any = None
     ) -> None:
         name, equals, header = str(values).partition("=")
-        if not (name and equals and header):
+        if not (name and equals):
             parser.error(f"--column takes NAME=HEADER, as in --column question=Stem, not {values!r}")
         namespace.columns = {**(namespace.columns or {}), name: header}
 

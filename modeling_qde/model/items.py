@@ -37,6 +37,7 @@ class Item:
     optional: ClassVar[tuple[str, ...]]
     shown: ClassVar[tuple[str, ...]]  # the fields by which a person knows the item in a table
     stratum_column: ClassVar[str]
+    averages_strata: ClassVar[bool] = False  # whether the headline error is the mean of the strata's
     # The degrees of completeness, most complete first, each with the fields that it leaves blank.
     forms: ClassVar[Mapping[str, tuple[str, ...]]] = {FULL: ()}
 
@@ -73,6 +74,24 @@ class Item:
     @property
     def title(self) -> str:
         raise NotImplementedError
+
+    @property
+    def family_key(self) -> str:
+        """Rows that share this are of one family, whatever else they say."""
+        return self.identity
+
+    @property
+    def pos(self) -> str | None:
+        return None
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """What the item is in each breakdown of a report, or "" where that is not known."""
+        raise NotImplementedError
+
+    def wording(self, encoding: str = "all") -> str:
+        """The running text, in which clones are found and which R2DE reads."""
+        return ""
 
     @property
     def form(self) -> str:
@@ -112,6 +131,7 @@ class VocabularyItem(Item):
     optional = ("en_target_clue", "en_target_pos", "item_id", "family")
     shown = ("L1", "L1_source_word", "en_target_word")
     stratum_column = "L1"
+    averages_strata = True
     forms: ClassVar = {FULL: (), NO_CONTEXT: ("L1_context",), WORD_ONLY: ("L1_source_word", "L1_context")}
 
     @classmethod
@@ -141,6 +161,18 @@ class VocabularyItem(Item):
     @property
     def title(self) -> str:
         return f"{self.en_target_word} ({self.L1_source_word})".removesuffix(" ()")
+
+    @property
+    def family_key(self) -> str:
+        return self.en_target_word.casefold()
+
+    @property
+    def pos(self) -> str | None:
+        return self.en_target_pos
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {"part of speech": self.en_target_pos or ""}
 
     def check_stratum(self, known: Sequence[str]) -> None:
         if known and self.L1 not in known:
@@ -201,6 +233,19 @@ class QuestionItem(Item):
     @property
     def title(self) -> str:
         return self.question
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        if re.search(r"__|(?<!\S)_(?!\w)", self.question):
+            form = "cloze"
+        else:
+            form = "question mark" if re.search(r"[?？؟]\W{0,3}$", self.question) else "other"
+        return {"form": form, "correct choices": ("", "one", "several")[min(len(self.correct), 2)]}
+
+    def wording(self, encoding: str = "all") -> str:
+        return " ".join(
+            (self.context, self.question, *(self.choices[i] for i in self.shown_choices(encoding)))
+        )
 
     def shown_choices(self, encoding: str) -> Sequence[int]:
         """The places of the choices that an encoding reads."""
