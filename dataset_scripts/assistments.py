@@ -4,7 +4,6 @@ Its terms forbid redistribution, so nothing is downloaded.
 """
 
 import logging
-import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -13,23 +12,18 @@ import pandas as pd
 from datasets import DatasetDict, Features, Value
 
 from modeling_qde.files import Table, read_table
+from modeling_qde.files.corpora import Corpus, DataDir
 from modeling_qde.model.cells import IMAGE, clean
 from modeling_qde.model.errors import InputError, ItemError
 from modeling_qde.psychometrics import calibrate
 
-from . import INFO
 from .tables import split_questions, to_datasets
 
 logger = logging.getLogger(__name__)
 
-FEATURES = Features(
-    {
-        "item_id": Value("string"),
-        "question": Value("string"),
-        "scale": Value("string"),
-        "difficulty": Value("float64"),
-    }
-)
+MIN_RESPONSES = 50
+_TEXTS = dict.fromkeys(("item_id", "question", "scale"), Value("string"))
+FEATURES = Features(_TEXTS | {"difficulty": Value("float64")})
 _LOG_COLUMNS = ("problem_id", "user_id", "start_time", "correct", "template_id", "problem_type", "original")
 _SYSTEM_MESSAGE = re.compile(
     r"^sorry, that is (?:incorrect|not correct)|go to the next (?:question|problem)", re.I
@@ -38,25 +32,16 @@ _NEEDS_TEXTBOOK = re.compile(
     r"\b(?:from|in|see|open) (?:the|your) (?:text ?book|worksheet)|^(?:page|pg?\.?) ?\d+\W+\d", re.I
 )
 
-PathLike = str | os.PathLike[str]
 
+def _read(config: str, data_dir: DataDir) -> DatasetDict:
+    """Calibrate the log, and pair each item that has enough first attempts with its text.
 
-def load(
-    log: PathLike | None = None,
-    texts: PathLike | None = None,
-    *,
-    data_dir: PathLike | None = None,
-    min_responses: int = 50,
-) -> DatasetDict:
-    """Calibrate the log, and pair each item that has `min_responses` first attempts with its text.
-
-    Original problems that share a template are one item, and each scaffolding step is its own. Without
-    `log` and `texts`, the files are `assistments/log.csv` and `assistments/texts.csv` in the data folder.
+    Original problems that share a template are one item, and each scaffolding step is its own.
     """
-    log, texts = _locate(log, "log.csv", data_dir), _locate(texts, "texts.csv", data_dir)
+    log, texts = _locate("log.csv", data_dir), _locate("texts.csv", data_dir)
     bodies = _read_bodies(texts)
     answers = _read_answers(log)
-    items = calibrate(answers, min_responses=min_responses).items
+    items = calibrate(answers, min_responses=MIN_RESPONSES).items
     items = items.assign(question=items["item_id"].map(_questions(answers, bodies)).fillna(""))
     uses = Counter(items["question"])
     reasons = pd.Series([_unsuitable(text, uses[text]) for text in items["question"]], index=items.index)
@@ -65,17 +50,16 @@ def load(
     rows = items[reasons == ""].to_dict("records")
     if not rows:
         raise InputError(
-            f"no item with {min_responses} answers or more in {log} has a usable text in {texts}"
+            f"no item with {MIN_RESPONSES} answers or more in {log} has a usable text in {texts}"
         )
     return to_datasets(split_questions(rows), FEATURES)
 
 
-def _locate(given: PathLike | None, name: str, data_dir: PathLike | None) -> Path:
-    root = data_dir or os.environ.get("QDE_DATA_DIR") or "DIR"
-    path = Path(given or Path(root, "assistments", name)).expanduser()
+def _locate(name: str, data_dir: DataDir) -> Path:
+    path = Path(data_dir or "DIR", "assistments", name).expanduser()
     if not path.is_file():
         raise InputError(
-            f"{path}: no such file. Get the log from {INFO['assistments'].homepage} and ask ASSISTments "
+            f"{path}: no such file. Get the log from {CORPUS.homepage} and ask ASSISTments "
             "for the problem texts; save them as DIR/assistments/log.csv and texts.csv, "
             "and set QDE_DATA_DIR=DIR"
         )
@@ -135,3 +119,14 @@ def _unsuitable(text: str, uses: int) -> str:
     if _NEEDS_TEXTBOOK.search(text):
         return "the question is in a textbook"
     return "several items share the text" if uses > 1 else ""
+
+
+CORPUS = Corpus(
+    _read,
+    title="ASSISTments 2012-13",
+    description="The label is a Rasch difficulty in logits, calibrated by qde from first attempts. "
+    "The splits are qde's.",
+    languages=("en",),
+    citation="ASSISTments (Feng et al., 2009), prepared after Benedetto et al. (2021).",
+    homepage="https://sites.google.com/site/assistmentsdata/home/2012-13-school-data-with-affect",
+)

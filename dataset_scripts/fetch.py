@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import urllib.request
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from huggingface_hub import constants, is_offline_mode
 
 from modeling_qde.files import atomic_file
+from modeling_qde.files.corpora import DataDir
 from modeling_qde.model.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -28,17 +28,14 @@ class Upstream:
     url: str
     checksums: Mapping[str, str]
 
-    def locate(
-        self, files: Sequence[str], data_dir: str | os.PathLike[str] | None, *, partial: bool = False
-    ) -> dict[str, Path]:
+    def locate(self, files: Sequence[str], data_dir: DataDir, *, partial: bool = False) -> dict[str, Path]:
         """Where each file is. With `partial`, a local folder need only have some of them.
 
         A local folder is the user's own copy: it is read as it is, and nothing is downloaded.
         """
-        root = data_dir or os.environ.get("QDE_DATA_DIR")
-        if not root:
+        if not data_dir:
             return {file: self._cached(file, files) for file in files}
-        folder = Path(root).expanduser()
+        folder = Path(data_dir).expanduser()
         if not any((folder / file).is_file() for file in files):  # else it is the corpus's own folder
             folder /= self.name
         found = {file: folder / file for file in files if (folder / file).is_file()}
@@ -59,7 +56,7 @@ class Upstream:
                 data = response.read(MAX_DOWNLOAD_BYTES)
         except (OSError, HTTPException) as error:
             raise InputError(
-                f"{self.name} could not be downloaded ({getattr(error, 'reason', error)}). "
+                f"{self.name} could not be downloaded ({error}). "
                 f"{self._instructions(files, Path('DIR', self.name))}\nThen set QDE_DATA_DIR=DIR."
             ) from None
         if not self._is_intact(file, data):

@@ -3,15 +3,14 @@
 `GLMM_score` is easiness: lower means harder.
 """
 
-import os
 from typing import Any
 
 from datasets import DatasetDict, Features, Value
 
 from modeling_qde.files import read_items
+from modeling_qde.files.corpora import Corpus, DataDir
 from modeling_qde.model.errors import InputError
 
-from . import INFO, parse_name
 from .fetch import Upstream
 from .tables import to_datasets
 
@@ -27,15 +26,7 @@ _SHA256 = {
     ("test", "de"): "88276a0f42893fbe6dd68bb3dbe5b2ecdddb1aef1296d5a54ad2d28eb0b8e55a",
     ("test", "cn"): "50cded0962ab5abbfe87bee147fafe2ea37103c6ef47d5bb4442605e513466cd",
 }
-_TEXTS = (
-    "item_id",
-    "L1",
-    "en_target_word",
-    "en_target_pos",
-    "en_target_clue",
-    "L1_source_word",
-    "L1_context",
-)
+_TEXTS = "item_id", "L1", "en_target_word", "en_target_pos", "en_target_clue", "L1_source_word", "L1_context"
 FEATURES = Features({**{name: Value("string") for name in _TEXTS}, "GLMM_score": Value("float64")})
 
 
@@ -50,10 +41,9 @@ UPSTREAM = Upstream(
 )
 
 
-def load(l1: str = "all", data_dir: str | os.PathLike[str] | None = None) -> DatasetDict:
+def _read(l1: str, data_dir: DataDir) -> DatasetDict:
     """The train, validation and test items of `es`, `de`, `cn` or `all`. A local folder may lack a split."""
-    _, l1 = parse_name(f"kvl:{l1}")
-    l1s = INFO["kvl"].configs[1:] if l1 == "all" else (l1,)
+    l1s = CORPUS.configs[1:] if l1 == "all" else (l1,)
     files = {split: [_file(theirs, code) for code in l1s] for split, theirs in _SPLITS.items()}
     paths = UPSTREAM.locate([file for part in files.values() for file in part], data_dir, partial=True)
     splits: dict[str, list[dict[str, Any]]] = {}
@@ -66,3 +56,18 @@ def load(l1: str = "all", data_dir: str | os.PathLike[str] | None = None) -> Dat
         items = [item for file in part for item in read_items(paths[file], labelled=True).items]
         splits[split] = [{**vars(item), "GLMM_score": item.label} for item in items]
     return to_datasets(splits, FEATURES)
+
+
+CORPUS = Corpus(
+    _read,
+    title="Extended Knowledge-based Vocabulary Lists (BEA 2026 Shared Task 1)",
+    description="The splits are the shared task's; `validation` is its dev set. One `item_id` is the "
+    "same English word in every L1. This copy has its text cleaned and its POS labels in lower case.",
+    languages=("en", "es", "de", "zh"),
+    citation="British Council. Skidmore, Felice and Dunn (2025), Transformer architectures for "
+    "vocabulary test item difficulty prediction; scores by Schmitt et al. (2024).",
+    homepage="https://github.com/britishcouncil/bea2026st",
+    configs=("all", "es", "de", "cn"),
+    licence="cc-by-nc-4.0",
+    validation_name="dev",
+)

@@ -3,7 +3,6 @@
 Each subject and grade has a scale of its own, which `group` names. An item for two grades has two rows.
 """
 
-import os
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -11,8 +10,8 @@ from typing import Any
 from datasets import DatasetDict, Features, List, Value
 
 from modeling_qde.files import read_table
+from modeling_qde.files.corpora import Corpus, DataDir
 
-from . import parse_name
 from .fetch import Upstream
 from .tables import split_questions, to_datasets
 
@@ -38,16 +37,8 @@ UPSTREAM = Upstream(
         ),
     },
 )
-FEATURES = Features(
-    {
-        "item_id": Value("string"),
-        "group": Value("string"),
-        "question": Value("string"),
-        "choices": List(Value("string")),
-        "key": Value("string"),
-        "difficulty": Value("float64"),
-    }
-)
+_TEXTS = dict.fromkeys(("item_id", "group", "question", "key"), Value("string"))
+FEATURES = Features(_TEXTS | {"choices": List(Value("string")), "difficulty": Value("float64")})
 _PARAMETERS = "naep-parameters.jsonl"
 # For each subject, the file of its items and the file that says which grades took each.
 _FILES = {
@@ -57,12 +48,11 @@ _FILES = {
 }
 
 
-def load(subject: str = "all", data_dir: str | os.PathLike[str] | None = None) -> DatasetDict:
+def _read(subject: str, data_dir: DataDir) -> DatasetDict:
     """The questions of `economics`, `history`, `reading` or `all` that have an official difficulty.
 
     Each subject is split by itself, so that an item is on the same side in `naep` as in `naep:history`.
     """
-    _, subject = parse_name(f"naep:{subject}")
     subjects = list(_FILES) if subject == "all" else [subject]
     paths = UPSTREAM.locate([_PARAMETERS, *(file for name in subjects for file in _FILES[name])], data_dir)
     difficulties = _latest_difficulties(paths[_PARAMETERS])
@@ -105,3 +95,16 @@ def _records(path: Path, *columns: str) -> list[dict[str, Any]]:
     return (
         table.frame[[table.header(column) for column in columns]].set_axis(columns, axis=1).to_dict("records")
     )
+
+
+CORPUS = Corpus(
+    _read,
+    title="Released items of the US National Assessment of Educational Progress",
+    description="The label is the official IRT `b`, on a scale for each subject and grade, which `group` "
+    "names. Reading items lack their passages. The splits are qde's, and keep each item on one side.",
+    languages=("en",),
+    citation="National Assessment of Educational Progress, as collected by Säuberli, Frassinelli and "
+    "Plank (BEA 2025).",
+    homepage="https://github.com/mainlp/llm-psychometrics",
+    configs=("all", *_FILES),
+)

@@ -1,20 +1,16 @@
 """Rows as typed datasets, and the split that the question corpora share."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from datasets import Dataset, DatasetDict, Features
 
 from modeling_qde.files import read_items, split_by_item
 
 SPLIT_SEED = 0
+Row = Mapping[str, object]
 
 
-def to_dataset(rows: Sequence[Mapping[str, Any]], features: Features) -> Dataset:
-    return Dataset.from_dict({name: [row[name] for row in rows] for name in features}, features=features)
-
-
-def split_questions(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Mapping[str, Any]]]:
+def split_questions(rows: Sequence[Row]) -> dict[str, list[Row]]:
     """A fifth of the items for testing, and a tenth of the rest for validation."""
     items = read_items(rows, labelled=True).items
     rest, test = split_by_item(items, 0.2, SPLIT_SEED)
@@ -26,5 +22,8 @@ def split_questions(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Mapping
     }
 
 
-def to_datasets(splits: Mapping[str, Sequence[Mapping[str, Any]]], features: Features) -> DatasetDict:
-    return DatasetDict({split: to_dataset(rows, features) for split, rows in splits.items()})
+def to_datasets(splits: Mapping[str, Sequence[Row]], features: Features) -> DatasetDict:
+    columns = {
+        split: {name: [row[name] for row in rows] for name in features} for split, rows in splits.items()
+    }
+    return DatasetDict({split: Dataset.from_dict(columns[split], features) for split in splits})

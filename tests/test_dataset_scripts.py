@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 from huggingface_hub import constants
 
-import dataset_scripts
-from dataset_scripts import assistments, kvl, naep
+from dataset_scripts import kvl, load, naep
 from dataset_scripts.fetch import Upstream
 from modeling_qde.model.errors import InputError
 
@@ -52,25 +51,25 @@ def stop(server):
 
 
 def test_kvl_is_downloaded_once_and_typed(server):
-    first = dataset_scripts.load("kvl:zh")
+    first = load("kvl:zh")
     stop(server)
     assert first.num_rows == {"train": 2, "validation": 2, "test": 2}
-    rows = kvl.load("cn")["test"].to_dict()
+    rows = load("kvl:cn")["test"].to_dict()
     assert rows["en_target_word"] == ["null", "nan"]
     assert (rows["item_id"], rows["L1"], rows["GLMM_score"]) == (["00", "01"], ["cn", "cn"], [0.5, 1.5])
 
 
 def test_a_damaged_cache_is_fetched_again(server, tmp_path):
-    kvl.load("es")
+    load("kvl:es")
     for path in (tmp_path / "cache").rglob("*.csv"):
         path.write_text(HEADER)
-    assert kvl.load("es")["train"].num_rows == 2
+    assert load("kvl:es")["train"].num_rows == 2
 
 
 def test_a_changed_download_is_not_kept(server, mirror, tmp_path):
     (mirror / "kvl/data/train/es/kvl_shared_task_es_train.csv").write_text(HEADER)
     with pytest.raises(InputError, match="wrong checksum"):
-        kvl.load("es")
+        load("kvl:es")
     assert not list((tmp_path / "cache").rglob("*.csv"))
 
 
@@ -79,7 +78,7 @@ def test_without_a_network_the_message_says_what_to_put_where(server, monkeypatc
     stop(server)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", cause == "HF_HUB_OFFLINE")
     with pytest.raises(InputError, match=cause) as caught:
-        kvl.load("de")
+        load("kvl:de")
     file = "data/dev/de/kvl_shared_task_de_dev.csv"
     assert all(part in str(caught.value) for part in (f"{kvl.UPSTREAM.url}/{file}", f"DIR/kvl/{file}"))
 
@@ -87,17 +86,17 @@ def test_without_a_network_the_message_says_what_to_put_where(server, monkeypatc
 def test_a_local_folder_may_lack_a_whole_split(server, mirror, monkeypatch):
     (mirror / "kvl/data/test/de/kvl_shared_task_de_test.csv").unlink()
     monkeypatch.setenv("QDE_DATA_DIR", str(mirror))
-    assert list(kvl.load("de")) == list(kvl.load("de", mirror / "kvl")) == ["train", "validation"]
+    assert list(load("kvl:de")) == list(load("kvl:de", mirror / "kvl")) == ["train", "validation"]
     with pytest.raises(InputError, match="test split for only some L1s"):
-        kvl.load()
+        load("kvl")
     with pytest.raises(InputError, match="files are missing"):
-        kvl.load("es", mirror / "elsewhere")
+        load("kvl:es", mirror / "elsewhere")
 
 
 @pytest.mark.parametrize(("name", "choices"), [("kvm", "kvl, naep"), ("kvl:fr", "all, es, de, cn")])
 def test_an_unknown_name_lists_the_choices(name, choices):
     with pytest.raises(InputError, match=choices):
-        dataset_scripts.load(name)
+        load(name)
 
 
 def assert_split_by_item(data):
@@ -123,7 +122,7 @@ def test_naep_takes_the_latest_difficulty_for_each_grade(tmp_path):
     }
     for name, rows in files.items():
         (tmp_path / f"naep-{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    data = naep.load("history", tmp_path)
+    data = load("naep:history", tmp_path)
     assert_split_by_item(data)
     rows = [row for split in data.values() for row in split]
     assert len(rows) == 50
@@ -159,23 +158,23 @@ def test_assistments(tmp_path):
         folder / "texts.csv", index=False
     )
 
-    data = assistments.load(folder / "log.csv", folder / "texts.csv")
+    data = load("assistments", tmp_path)
     found = {row["question"]: row for split in data.values() for row in split}
     assert set(found) == {f"Is {n} < x?" for n in range(20)}
     assert [found[f"Is {n} < x?"]["item_id"] for n in (0, 1)] == ["problem-0", "template-1"]
     errors = [found[f"Is {n} < x?"]["difficulty"] - truth[n] for n in range(20)]
     assert np.sqrt(np.mean(np.square(errors))) < 0.3
-    assert dataset_scripts.load("assistments", tmp_path).num_rows == {"train": 14, "validation": 2, "test": 4}
+    assert data.num_rows == {"train": 14, "validation": 2, "test": 4}
     with pytest.raises(InputError, match="ask ASSISTments"):
-        dataset_scripts.load("assistments", folder)
+        load("assistments", folder)
 
 
 @pytest.mark.corpus
 def test_the_real_corpora(data_dir):
-    words = kvl.load("all", data_dir)
+    words = load("kvl", data_dir)
     assert (words["train"].num_rows, words["validation"].num_rows) == (18_273, 2_031)
     assert "TRUE" in words["train"].to_dict()["en_target_word"]
-    questions = naep.load("all", data_dir)
+    questions = load("naep", data_dir)
     assert sum(questions.num_rows.values()) == 476
     assert_split_by_item(questions)
     for upstream in (kvl.UPSTREAM, naep.UPSTREAM):

@@ -12,12 +12,12 @@ import pytest
 from datasets import Dataset, DatasetDict
 from tiny import question_rows, vocabulary_rows
 
-import dataset_scripts
 import modeling_qde
 from modeling_qde import adapt, predict
 from modeling_qde.cli import main
 from modeling_qde.experiments import grid
 from modeling_qde.files import write_table
+from modeling_qde.files.corpora import Corpus, find_corpus
 from modeling_qde.pretrained import encoders as loading
 from modeling_qde.pretrained.packaged import assembly
 from modeling_qde.training import kernel, masked_lm, readers, recipe
@@ -34,11 +34,9 @@ def questions(count, seed):
     return [row | {"group": row["group"].replace("basic", "history")} for row in question_rows(count, seed)]
 
 
-def corpus(name):
-    l1s = [name.partition(":")[2]] if ":" in name else ["es", "de"]
-    make = (
-        (lambda seed: vocabulary_rows(25, l1s, seed)) if "kvl" in name else lambda seed: questions(25, seed)
-    )
+def corpus(self, config):
+    l1s, words = ["es", "de"] if config == "all" else [config], self is find_corpus("kvl")
+    make = (lambda seed: vocabulary_rows(25, l1s, seed)) if words else lambda seed: questions(25, seed)
     return DatasetDict({split: Dataset.from_list(make(n)) for n, split in enumerate(("train", "validation"))})
 
 
@@ -102,7 +100,7 @@ def tiny(monkeypatch, encoders, lexical_model):
     for module in (recipe, grid):
         monkeypatch.setattr(module, "read_settings", read_short)
     monkeypatch.setattr(assembly, "default_model_path", lambda: lexical_model)
-    monkeypatch.setattr(dataset_scripts, "load", corpus)
+    monkeypatch.setattr(Corpus, "load", corpus)
     monkeypatch.setattr(readers, "FEWEST_WORDS", 100)
     monkeypatch.setattr(kernel, "STEPS", 3)
 

@@ -8,7 +8,6 @@ import yaml
 from scipy import stats
 from tiny import QUICK, question_rows, values, vocabulary_rows
 
-import dataset_scripts
 from modeling_qde import InputError, experiment, train
 from modeling_qde.cli import main
 from modeling_qde.experiments import grid, runs
@@ -16,6 +15,7 @@ from modeling_qde.experiments.outcome import Outcome
 from modeling_qde.experiments.pos_regression import least_squares
 from modeling_qde.experiments.tables import Comparison
 from modeling_qde.files import read_items
+from modeling_qde.files.corpora import Corpus
 from modeling_qde.training import trainer
 from modeling_qde.training.pretrain import pretraining_recipe
 
@@ -25,7 +25,7 @@ SPLITS = {name: vocabulary_rows(30, seed=seed) for seed, name in enumerate(("tra
 @pytest.fixture
 def write(encoders, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(dataset_scripts, "load", lambda name: SPLITS)
+    monkeypatch.setattr(Corpus, "load", lambda self, config: SPLITS)
 
     def write(**entries):
         usual = {"datasets": ["kvl"], "recipe": "paper", "settings": QUICK | {"encoder": encoders()}}
@@ -130,7 +130,7 @@ def test_least_squares_agrees_with_scipy():
 @pytest.mark.parametrize("path", sorted(grid.FOLDER.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_packaged_grid_gives_valid_recipes(path):
     plan = grid.load_grid(path.stem)
-    task = dataset_scripts.INFO[dataset_scripts.parse_name(plan.datasets[0])[0]].task
+    task = "vocabulary" if plan.datasets[0].startswith("kvl") else "question"
     cells = plan.cells + [{name: value} for name, own in plan.search.items() for value in own]
     assert all(plan.recipe_for(task, cell).epochs for cell in cells)
     assert pretraining_recipe(plan.pretraining).epochs

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from huggingface_hub import ModelCard
@@ -10,6 +11,7 @@ from modeling_qde import InputError, train
 from modeling_qde.cli import main
 from modeling_qde.hub.model_card import model_card
 from modeling_qde.model.processing_qde import read_config
+from modeling_qde.model.records import Origin
 
 pytest_plugins = ["stand_in"]
 
@@ -49,7 +51,7 @@ def test_the_card_reports_what_was_measured(encoders, tmp_path):
 )
 def test_items_that_chose_the_epoch_are_named_as_such(vocabulary_model, dataset, holdout, split):
     config = read_config(vocabulary_model)
-    config.record["dataset"], config.record["settings"]["holdout"] = dataset, holdout
+    config.note(dataset=Origin.parse(dataset), settings=config.run.settings | {"holdout": holdout})
     card = card_of(config)
     assert {result.dataset_split for result in card.data.eval_results} == {split}
     assert all("also chose the epoch" in result.dataset_name for result in card.data.eval_results)
@@ -74,7 +76,7 @@ def test_the_licence_is_never_guessed(hub, vocabulary_model, dataset, of_encoder
     if of_encoder:
         hub.repos["me/encoder"] = Repo(False, {"README.md": f"---\nlicense: {of_encoder}\n---\n".encode()})
     config = read_config(vocabulary_model)
-    config.record["dataset"], config.record["settings"]["encoder"] = dataset, "me/encoder"
+    config.note(dataset=Origin.parse(dataset), settings=config.run.settings | {"encoder": "me/encoder"})
     card = card_of(config, given)
     assert (card.data.license, card.data.base_model) == (expected, "me/encoder")
     assert f"| encoder | me/encoder | {of_encoder or 'not stated here'} |" in card.text
@@ -83,8 +85,7 @@ def test_the_licence_is_never_guessed(hub, vocabulary_model, dataset, of_encoder
 
 def test_non_commercial_terms_outlive_adaptation(vocabulary_model):
     config = read_config(vocabulary_model)
-    base = config.record | {"dataset": "kvl:all"}
-    config.record |= {"base": base, "rmse_before": 2, "rmse_after": 1, "kept": "adapted"}
+    config.note(base=replace(config.run, dataset=Origin("kvl")), rmse_before=2, rmse_after=1, kept="adapted")
     assert card_of(config).data.license == "cc-by-nc-4.0"
     with pytest.raises(InputError, match="non-commercial terms"):
         card_of(config, "mit")

@@ -5,12 +5,13 @@ from huggingface_hub import DatasetCard
 from stand_in import Repo
 from tiny import question_rows, vocabulary_rows
 
-import dataset_scripts
 from dataset_scripts.naep import FEATURES
 from dataset_scripts.tables import to_datasets
 from modeling_qde import InputError, export_dataset, push, train
 from modeling_qde.cli import main
 from modeling_qde.files import read_items
+from modeling_qde.files.corpora import Corpus
+from modeling_qde.model.records import Origin
 from modeling_qde.training.sources import open_dataset
 
 pytest_plugins = ["stand_in"]
@@ -45,7 +46,7 @@ def test_awkward_questions_come_back_the_same(tmp_path):
     export_dataset(rows, tmp_path / "out", validation=question_rows(3))
     splits, name = open_dataset(tmp_path / "out")
     trained, validation = splits.values()
-    assert (items(trained), items(validation), name) == (items(rows), items(question_rows(3)), None)
+    assert (items(trained), items(validation), name) == (items(rows), items(question_rows(3)), Origin())
     assert DatasetCard.load(tmp_path / "out/README.md").data.license is None
 
 
@@ -65,9 +66,13 @@ def test_a_pushed_bank_opens_by_id(hub, tmp_path):
     repo = hub.repos["datasets/me/bank"]
     assert repo.private and b'load_dataset("me/bank", "all")' in repo.files["README.md"]
     splits, name = open_dataset("me/bank:de")
-    assert (items(splits["train"]), list(splits), name) == (items(rows[1::2]), ["train"], "me/bank:de[train]")
+    assert (items(splits["train"]), list(splits), name) == (
+        items(rows[1::2]),
+        ["train"],
+        Origin("me/bank", "de"),
+    )
     export_dataset(rows[:4], tmp_path / "bank", overwrite=True)
-    with pytest.raises(InputError, match="--replace"):
+    with pytest.raises(InputError, match="replace=True"):
         push(tmp_path / "bank", "me/bank")
     with pytest.raises(InputError, match="neither a folder nor a Hub dataset"):
         open_dataset("me/missing")
@@ -75,9 +80,9 @@ def test_a_pushed_bank_opens_by_id(hub, tmp_path):
 
 def test_restricted_data_is_never_public(hub, tmp_path, monkeypatch):
     splits = to_datasets({"train": question_rows(5), "validation": question_rows(2, 1)}, FEATURES)
-    monkeypatch.setattr(dataset_scripts, "load", lambda name: splits)
+    monkeypatch.setattr(Corpus, "load", lambda self, config: splits)
     export_dataset("naep:history", tmp_path / "copy")
-    assert open_dataset(tmp_path / "copy")[1] == "naep:history"
+    assert open_dataset(tmp_path / "copy")[1] == Origin("naep", "history", True)
     hub.repos["datasets/me/open"] = Repo(private=False)
     with pytest.raises(InputError, match="do not allow republishing"):
         push(tmp_path / "copy", "me/open", public=True)
@@ -97,11 +102,11 @@ def test_bad_input_is_named(tmp_path):
         export_dataset(question_rows(5), tmp_path / "new", validation=question_rows(2))
     (tmp_path / "out/all/train.parquet").write_text("damaged")
     for name, message in (
-        ("kvk", "choose from kvl"),
-        (tmp_path, r"no README\.md"),
-        (f"{tmp_path}/out:es", "no part 'es'"),
+        ("kvk", "choose from assistments, kvl"),
+        (tmp_path / "out/none/..", "neither a folder"),
+        (f"{tmp_path}/out:es", "'es' not found"),
         (tmp_path / "out", "cannot be read"),
-        (tmp_path / "out/all/train.parquet", "use --train"),
+        (tmp_path / "out/all/train.parquet", "is a file"),
     ):
         with pytest.raises(InputError, match=message):
             open_dataset(name)
@@ -113,4 +118,4 @@ def test_kvl_loads_by_l1(data_dir, tmp_path):
     data = load_dataset(str(tmp_path / "kvl"), "es", cache_dir=tmp_path / "cache")
     assert (len(data["train"]), len(data["validation"]), set(data["train"]["L1"])) == (6091, 677, {"es"})
     assert DatasetCard.load(tmp_path / "kvl/README.md").data.license == "cc-by-nc-4.0"
-    assert open_dataset(tmp_path / "kvl")[1] == "kvl:all"
+    assert open_dataset(tmp_path / "kvl")[1] == Origin("kvl", "all", True)

@@ -89,7 +89,7 @@ def test_only_the_same_model_is_replaced_unasked(hub, unchecked, vocabulary_mode
     push(vocabulary_model, "me/model")
     before = dict(files)
     assert "notes.txt" in before
-    with pytest.raises(InputError, match="--replace"):
+    with pytest.raises(InputError, match="replace=True"):
         push(question_model, "me/model")
     assert files == before
     published = push(question_model, "me/model", replace=True)
@@ -135,7 +135,7 @@ def test_an_adapter_needs_its_own_base_or_a_merge(hub, unchecked, adapter, lexic
     push(adapter, "me/merged", merge=True)
     assert load_model("me/merged").predict(FRENCH[:2]) == load_model(adapter).predict(FRENCH[:2])
     for options, message in (
-        ({}, "--base OWNER/NAME, or add --merge"),
+        ({}, "base='OWNER/NAME', or add merge=True"),
         ({"base": "me/other"}, "not the model"),
         ({"base": "me/merged"}, "not the model"),
         ({"base": "me/missing"}, "not on the Hub"),

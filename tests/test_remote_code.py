@@ -7,7 +7,6 @@ import pytest
 from tiny import question_rows, values, vocabulary_rows
 
 from modeling_qde import load_model, push
-from modeling_qde.hub.examples import example_items
 from modeling_qde.hub.isolation import run_isolated
 
 pytest_plugins = ["stand_in"]
@@ -75,7 +74,7 @@ def test_a_pushed_model_is_tuned_pushed_again_and_loads_offline(hub, unchecked, 
     rows, folder, model = vocabulary_rows(4, seed=1), str(tmp_path / "tuned"), load_model(vocabulary_model)
     snippet = re.search(r"```python\n(.*?)```", card, re.S)[1]
     found = run(ROUND_TRIP, {"rows": rows, "folder": folder, "snippet": snippet}, ["accelerate"])
-    assert found["snippet"] == pytest.approx(model.predict(example_items(model.config))[0], abs=1e-5)
+    assert found["snippet"] == pytest.approx(model.predict(model.config.example_items())[0], abs=1e-5)
     assert_same(found["pushed"], model.predict(rows))
     assert values(found["tuned"]) != pytest.approx(values(model.predict(rows)), abs=1e-3)
     assert found["tuned"][0]["lower"] is None  # the old intervals belong to the old weights

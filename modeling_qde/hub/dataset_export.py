@@ -7,21 +7,19 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean, pstdev
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
 from huggingface_hub import DatasetCardData
 
-import dataset_scripts
-
-from ..files import Bank, atomic_folder, check_folder, read_items
+from ..files import Bank, Source, atomic_folder, check_folder, read_items
+from ..files.corpora import find_corpus, parse_name
 from ..files.names import LABELS
 from ..model.cells import as_list, clean
-from ..model.errors import InputError
-from ..model.items import ITEM_TYPES
+from ..model.errors import InputError, option
+from ..model.items import ITEM_TYPES, normalise_l1
+from ..training.sources import CARD, ORIGIN
 from ..training.workflow import check_validation
-from .dataset_folder import CARD, ORIGIN
 from .markdown import NO_REPOSITORY, languages_of, render
 from .remote import check_licence
 
@@ -29,17 +27,24 @@ Configs = dict[str, dict[str, pa.Table]]
 
 
 def export_dataset(
-    source: Any,
+    source: Source,
     output: str | os.PathLike[str],
     *,
-    validation: Any = None,
+    validation: Source | None = None,
     columns: Mapping[str, str] | None = None,
     licence: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, dict[str, int]]:
     """Write a corpus (`kvl`, `naep:history`, ...) or labelled items, and return each config's split sizes.
 
-    Of a bank, only the columns that qde reads are written, under qde's names for them.
+    Args:
+        source: A corpus's name, or items as a file, dicts, a data frame or a dataset. Of items, only the
+            columns that qde reads are written, under qde's names.
+        output: The folder to write.
+        validation: Labelled items for a validation split.
+        columns: The source's header for each of qde's column names that it lacks.
+        licence: The Hub licence id that the card states.
+        overwrite: Replace an earlier export.
 
     >>> export_dataset("kvl", "kvl-parquet")["es"]["train"]
     6091
@@ -51,9 +56,10 @@ def export_dataset(
         if isinstance(given, str | os.PathLike) and target in Path(given).expanduser().resolve().parents:
             raise InputError(f"{output} holds {given}, which exporting never replaces; name another folder")
     corpus = None
-    if isinstance(source, str) and dataset_scripts.is_corpus(source):
+    if isinstance(source, str) and find_corpus(source):
         if validation is not None or columns or licence:
-            raise InputError(f"--validation, --column and --license are for your own items, not for {source}")
+            names = ", ".join(map(option, ("validation", "columns", "licence")))
+            raise InputError(f"{names} are for your own items, not for {source}")
         corpus, configs = _from_corpus(source)
     else:
         configs = _from_bank(source, validation, columns)
@@ -65,7 +71,9 @@ def export_dataset(
                 pyarrow.parquet.write_table(table, folder / _file(config, split))
                 checksum.update((folder / _file(config, split)).read_bytes())
         (folder / CARD).write_text(_card(configs, corpus, licence, checksum.hexdigest()), encoding="utf-8")
-    return {config: {split: len(rows) for split, rows in own.items()} for config, own in configs.items()}
+    return {
+        config: {split: len(rows) for split, rows in splits.items()} for config, splits in configs.items()
+    }
 
 
 def _file(config: str, split: str) -> str:
@@ -73,17 +81,14 @@ def _file(config: str, split: str) -> str:
 
 
 def _from_corpus(name: str) -> tuple[str, Configs]:
-    corpus, wanted = dataset_scripts.parse_name(name)
-    return corpus, {
-        config: {
-            split: rows.with_format("arrow")[:]
-            for split, rows in dataset_scripts.load(f"{corpus}:{config}").items()
-        }
-        for config in (dataset_scripts.INFO[corpus].configs if wanted == "all" else [wanted])
+    corpus, name, wanted = parse_name(name)
+    return name, {
+        config: {split: rows.with_format("arrow")[:] for split, rows in corpus.load(config).items()}
+        for config in (corpus.configs if wanted == "all" else [wanted])
     }
 
 
-def _from_bank(source: Any, validation: Any, columns: Mapping[str, str] | None) -> Configs:
+def _from_bank(source: Source, validation: Source | None, columns: Mapping[str, str] | None) -> Configs:
     """All the items, and each L1's apart where there are several."""
     banks = {"train": (bank := read_items(source, labelled=True, columns=columns))}
     if validation is not None:
@@ -91,11 +96,11 @@ def _from_bank(source: Any, validation: Any, columns: Mapping[str, str] | None) 
         check_validation(bank, banks["validation"])
     kind = ITEM_TYPES[bank.task]
     names = [n for n in (*kind.required, *kind.optional) if any(b.table.has(n) for b in banks.values())]
-    configs = {"all": {split: _table(own, names) for split, own in banks.items()}}
-    l1s = sorted({item.L1 for item in bank.items}) if bank.task == "vocabulary" else []
+    configs = {"all": {split: _table(part, names) for split, part in banks.items()}}
+    l1s = sorted({item.stratum for item in bank.items if "L1" in names})
     for l1 in l1s if len(l1s) > 1 else ():
         if re.fullmatch(r"[a-z][a-z0-9-]{0,30}", l1) and l1 not in configs:  # it also names a folder
-            rows = {split: [l1 == item.L1 for item in own.items] for split, own in banks.items()}
+            rows = {split: [l1 == item.stratum for item in part.items] for split, part in banks.items()}
             configs[l1] = {s: configs["all"][s].filter(mask) for s, mask in rows.items() if any(mask)}
     return configs
 
@@ -113,7 +118,7 @@ def _table(bank: Bank, names: list[str]) -> pa.Table:
     return pa.table(written | {bank.label_name: pa.array([item.label for item in bank.items], pa.float64())})
 
 
-def _text(cell: Any, name: str) -> str:
+def _text(cell: object, name: str) -> str:
     if isinstance(cell, str):
         return cell
     if (entries := as_list(cell)) is not None:  # several keys
@@ -122,17 +127,15 @@ def _text(cell: Any, name: str) -> str:
 
 
 def _card(configs: Configs, name: str | None, licence: str | None, checksum: str) -> str:
-    corpus = dataset_scripts.INFO.get(name or "")
+    corpus = find_corpus(name or "")
     first = next(iter(next(iter(configs.values())).values()))
     label = next(column for column in LABELS if column in first.column_names)
-    task = "vocabulary" if "L1" in first.column_names else "question"
-    languages = list(corpus.languages) if corpus else None
-    if task == "vocabulary":
-        languages = languages_of(sorted({l1.strip().lower() for l1 in first["L1"].to_pylist()}))
+    task = next(task for task, kind in ITEM_TYPES.items() if kind.required[0] in first.column_names)
+    l1s = sorted(set(map(normalise_l1, first["L1"].to_pylist()))) if "L1" in first.column_names else []
     title, licence = (corpus.title, corpus.licence) if corpus else ("An item bank", licence)
     metadata = DatasetCardData(
         pretty_name=title,
-        language=languages,
+        language=list(corpus.languages) if corpus else languages_of(l1s),
         license=licence,
         tags=["qde", "item-difficulty", "education"],
         configs=[

@@ -3,16 +3,17 @@
 import json
 import shutil
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 from huggingface_hub import HfApi
 from huggingface_hub.errors import RepositoryNotFoundError
 
-from dataset_scripts import INFO
-
-from ..model.errors import InputError
+from ..files.corpora import find_corpus
+from ..model.errors import InputError, option
+from ..model.records import Run
 from ..pretrained.models import ADAPTER_FILE, load_model, quiet
-from .dataset_folder import CARD, ORIGIN, data_files, load_exported, read_metadata
+from ..training.sources import CARD, ORIGIN, data_files, read_folder, read_metadata
 from .markdown import NO_REPOSITORY
 from .model_card import model_card
 from .remote import check_repo_id, explained, is_repo_id
@@ -53,8 +54,8 @@ def export_adapter(
     base = _published_base(base or settings["base_model_name_or_path"], base is not None, repo_id, public)
 
     def write(base_name: str) -> None:
-        own = settings | {"base_model_name_or_path": base_name}
-        (folder / ADAPTER_CONFIG).write_text(json.dumps(own, indent=2) + "\n")
+        named = settings | {"base_model_name_or_path": base_name}
+        (folder / ADAPTER_CONFIG).write_text(json.dumps(named, indent=2) + "\n")
 
     shutil.copyfile(source / ADAPTER_WEIGHTS, folder / ADAPTER_WEIGHTS)
     (folder / ADAPTER_FILE).write_text(json.dumps(facts | {"base_is_default": False}) + "\n")
@@ -62,7 +63,10 @@ def export_adapter(
         # The check reads the Hub's weights with this package's code, so that no code from the Hub is run.
         model = load_model(base)
         # Merging and further training keep the salt, and change the record.
-        if (model.config.seen_salt, model.config.record) != (facts["base_id"], facts["record"]["base"]):
+        if (model.config.seen_salt, model.config.run) != (
+            facts["base_id"],
+            Run.from_json(facts["record"]).base,
+        ):
             raise InputError(f"{base} is not the model that {source} was trained on")
         with quiet():
             model.save_pretrained(copy)
@@ -83,8 +87,8 @@ def _published_base(base: str, given: bool, repo_id: str, public: bool) -> str:
         check_repo_id(base)
     if not is_repo_id(base) or Path(base).exists():
         raise InputError(
-            "this adapter's base is a local folder, which others cannot load. Push the base and name it "
-            "with --base OWNER/NAME, or add --merge to publish a stand-alone model"
+            "this adapter's base is a local folder, which others cannot load",
+            remedy=f"push it and add {option('base', 'OWNER/NAME')}, or add {option('merge', True)}",
         )
     if base.casefold() == repo_id.casefold():
         raise InputError(f"{base} holds the adapter's base; give the adapter a repository of its own")
@@ -95,26 +99,29 @@ def _published_base(base: str, given: bool, repo_id: str, public: bool) -> str:
             raise InputError(f"the base {base} is not on the Hub, or your token cannot read it") from None
     if public and private:
         raise InputError(
-            f"the base {base} is private, so others could not load a public adapter; "
-            "make it public, or add --merge"
+            f"the base {base} is private, so others could not load a public adapter",
+            remedy=f"make it public, or add {option('merge', True)}",
         )
     return base
 
 
 def check_terms(source: Path, public: bool) -> None:
-    corpus = INFO.get(read_metadata(source / CARD)[ORIGIN].get("corpus"))
-    if public and corpus and not corpus.may_republish:
-        raise InputError(f"the terms of {corpus.title} do not allow republishing; push it without --public")
+    corpus = find_corpus(read_metadata(source / CARD)[ORIGIN].get("corpus") or "")
+    if public and corpus and not corpus.licence:
+        raise InputError(f"the terms of {corpus.title} do not allow republishing", remedy="push it privately")
 
 
 def export_data(source: Path, folder: Path, repo_id: str) -> None:
     """A dataset's card, and the Parquet files that it names."""
-    configs = data_files(source, str(source))
-    for path in {path for splits in configs.values() for files in splits.values() for path in files}:
-        target = folder / path.relative_to(source)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, target)
+    for config in [
+        str(part.get("config_name")) for part in read_metadata(source / CARD).get("configs", ())
+    ] or [""]:
+        read_folder(source, config, str(source))
+        for path in map(Path, chain(*data_files(source, config, str(source))[1].values())):
+            if not path.is_relative_to(source.resolve()) or ".." in path.parts:
+                raise InputError(f"it names {path}, which is outside the folder", place=str(source / CARD))
+            target = folder / path.relative_to(source.resolve())
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
     card = (source / CARD).read_text(encoding="utf-8")
     (folder / CARD).write_text(card.replace(NO_REPOSITORY, repo_id), encoding="utf-8")
-    for config in configs:
-        load_exported(f"{folder}:{config}")

@@ -10,7 +10,7 @@ from importlib import metadata
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-OWN_PACKAGES = ("modeling_qde", "dataset_scripts")
+PROJECT_PACKAGES = ("modeling_qde", "dataset_scripts")
 TIMEOUT_SECONDS = 1800
 
 _providers = cache(metadata.packages_distributions)
@@ -28,7 +28,7 @@ def with_requirements(libraries: Iterable[str]) -> set[str]:
         for distribution in metadata.distributions(name=name):
             for needed in map(Requirement, distribution.requires or ()):
                 if not needed.marker or needed.marker.evaluate({"extra": extra}):
-                    waiting += [(needed.name, own) for own in ("", *needed.extras)]
+                    waiting += [(needed.name, wanted) for wanted in ("", *needed.extras)]
     return {name for name, _ in seen}
 
 
@@ -37,7 +37,7 @@ def run_isolated(
 ) -> subprocess.CompletedProcess[str]:
     allowed = with_requirements(libraries)
     others = {m for m, owners in _providers().items() if allowed.isdisjoint(map(canonicalize_name, owners))}
-    blocked = sorted({*others, *OWN_PACKAGES} - sys.stdlib_module_names)
+    blocked = sorted({*others, *PROJECT_PACKAGES} - sys.stdlib_module_names)
     # With None in sys.modules, both `import` and `find_spec` act as if the module were not installed.
     prelude = f"import sys\nfor _name in {blocked!r}: sys.modules.setdefault(_name, None)\n"
     return subprocess.run(

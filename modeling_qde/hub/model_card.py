@@ -4,24 +4,25 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
 
 from ..files import atomic_file
-from ..metrics.errors import ALL
-from ..model.errors import InputError
+from ..files.corpora import find_corpus
+from ..model.configuration_qde import DifficultyConfig
+from ..model.errors import InputError, option
 from ..model.intervals import DEFAULT_LEVEL, half_width
 from ..model.processing_qde import read_config
+from ..model.records import ALL, HELD_OUT, Origin, Scores
 from ..pretrained.models import is_adapter, load_model
 from ..pretrained.packaged.assembly import PACKED
 from ..training.adapt import SETTINGS
 from ..training.recipe import Recipe
-from ..training.results import HELD_OUT, verdict
-from .examples import example_items, required_libraries
+from ..training.results import verdict
 from .markdown import NO_REPOSITORY, languages_of, render
-from .provenance import Data, choose_licence, encoder_of, is_non_commercial, parts_of, runs
+from .provenance import choose_licence, encoder_of, is_non_commercial, parts_of, title_of
 from .remote import check_repo_id
+from .verification import required_libraries
 
 METRICS = {
     "rmse": "RMSE",
@@ -34,12 +35,12 @@ METRICS = {
 
 
 @dataclass(frozen=True)
-class Split:
+class Measured:
     """Recorded scores, under a name that says which items they are, and what else those items did."""
 
     name: str
     role: str
-    scores: dict[str, dict[str, Any]]
+    scores: Scores
 
 
 def write_card(
@@ -50,7 +51,14 @@ def write_card(
     licence: str | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Write the card of a saved model or adapter, or with None that of the default model.
+    """Write the card of a saved model or adapter.
+
+    Args:
+        model: Its folder or Hub id. None is the packaged model.
+        output: The Markdown file to write.
+        repo_id: OWNER/NAME, for the card's title and snippet.
+        licence: The Hub licence id that the card states.
+        overwrite: Replace a file at `output`.
 
     >>> write_card("my-model", "model_cards/my-model.md", repo_id="me/my-model")
     """
@@ -58,7 +66,9 @@ def write_card(
     if target.suffix.lower() != ".md":
         raise InputError(f"{output}: a card's name must end in .md")
     if target.exists() and not overwrite:
-        raise InputError(f"{output} already exists; name a new file, or add --overwrite to replace it")
+        raise InputError(
+            f"{output} already exists", remedy=f"name a new file, or add {option('overwrite', True)}"
+        )
     if repo_id:
         check_repo_id(repo_id)
     source = PACKED if model is None else Path(model).expanduser()
@@ -70,46 +80,50 @@ def write_card(
 
 
 def model_card(
-    config: Any, repo_id: str | None, licence: str | None, *, adapter: bool = False, base: str | None = None
+    config: DifficultyConfig,
+    repo_id: str | None,
+    licence: str | None,
+    *,
+    adapter: bool = False,
+    base: str | None = None,
 ) -> str:
     """The card's text. `base` is the Hub id of an adapter's base."""
-    record, parts = config.record, parts_of(config)
+    run, parts = config.run, parts_of(config)
     licence = choose_licence(parts, licence)
     name = repo_id.partition("/")[2] if repo_id else f"qde-{config.task}"
-    data, splits = [Data.of(run) for run in runs(record)], _splits(config)
-    parent = base if adapter else encoder_of(record)
-    corpus = data[0].corpus
-    languages = languages_of(config.strata) if config.task == "vocabulary" else corpus and corpus.languages
+    splits, parent = _splits(config), base if adapter else encoder_of(run)
+    corpora = {earlier.dataset.name: find_corpus(earlier.dataset.name) for earlier in run.lineage}
+    corpus = corpora[run.dataset.name]
     metadata = ModelCardData(
         model_name=name,
         library_name="peft" if adapter else "transformers",
         tags=["qde", "text-regression", "item-difficulty", "education"],
-        language=list(languages) if languages else None,
+        language=languages_of(config.languages) or (list(corpus.languages) if corpus else None),
         license=licence,
         base_model=parent,
         base_model_relation=parent and ("adapter" if adapter else "finetune"),
-        datasets=[own.name for own in data if own.name and not own.corpus] or None,
-        eval_results=[result for split in splits for result in _eval_results(data[0], split)] or None,
+        datasets=[name for name in corpora if name and not corpora[name]] or None,
+        eval_results=[result for split in splits for result in _eval_results(run.dataset, split)] or None,
     )
     widths = {s: half_width(config.intervals, s, DEFAULT_LEVEL) for s in config.strata}
     return render(
-        "model.md",
+        f"{config.task}.md",
         metadata,
         name=name,
         place=repo_id or NO_REPOSITORY,
         config=config,
-        record=record,
+        run=run,
         adapter=adapter,
         base=base,
-        encoder=encoder_of(record),
-        data=data,
+        data=title_of(run.dataset),
+        corpora=list(filter(None, corpora.values())),
         splits=splits,
         metrics=METRICS,
-        verdict=verdict(config) if HELD_OUT in record.get("results", ()) else None,
+        verdict=verdict(config) if HELD_OUT in run.results else None,
         level=f"{DEFAULT_LEVEL:.0%}",
         widths={stratum or ALL: width for stratum, width in widths.items() if width is not None},
         libraries=required_libraries(config, adapter),
-        example=json.dumps(example_items(config)[0], ensure_ascii=False, indent=4),
+        example=json.dumps(config.example_items()[0], ensure_ascii=False, indent=4),
         settings=_settings(config),
         parts=parts,
         licence=licence,
@@ -117,35 +131,36 @@ def model_card(
     )
 
 
-def _splits(config: Any) -> list[Split]:
-    record = config.record
-    data, settings = Data.of(record), record.get("settings", {})
-    validation = "dev" if data.name == "kvl" else "validation"
+def _splits(config: DifficultyConfig) -> list[Measured]:
+    run, corpus = config.run, find_corpus(config.run.dataset.name)
+    validation = corpus.validation_name if corpus else "validation"
     calibrated = ["calibrated the intervals"] * bool(config.intervals)
     splits = []
-    for name, scores in record.get("results", {}).items():
+    for name, scores in run.results.items():
         if name != HELD_OUT:
             name, role = validation if name == "validation" else name, "played no part in the run"
-        elif not settings["epochs"] and "base" not in record:
+        elif not run.settings["epochs"] and not run.base:
             name = "cross-validation"
             role = ", and ".join(["are the training items, each predicted without its fold", *calibrated])
         else:
-            name = validation if data.has_validation and not settings["holdout"] else "held-out"
+            name = (
+                validation if run.dataset.has_validation and not run.settings.get("holdout") else "held-out"
+            )
             uses = ["chose the epoch", *["weighed the two heads"] * bool(config.kernel_points)]
-            uses += ["decided whether to keep the adaptation"] * ("base" in record) + calibrated
+            uses += ["decided whether to keep the adaptation"] * bool(run.base) + calibrated
             listed = " and ".join(filter(None, (", ".join(uses[:-1]), uses[-1])))
             role = f"also {listed}, so the figures may be a little too good"
-        splits.append(Split(name, role, scores))
+        splits.append(Measured(name, role, scores))
     return splits
 
 
-def _eval_results(data: Data, split: Split) -> list[EvalResult]:
+def _eval_results(data: Origin, split: Measured) -> list[EvalResult]:
     return [
         EvalResult(
             task_type="text-regression",
             task_name="Item difficulty estimation",
             dataset_type=data.name or "private",
-            dataset_name=f"{data.title}; the {split.name} items {split.role}",
+            dataset_name=f"{title_of(data)}; the {split.name} items {split.role}",
             dataset_config=" ".join(stratum.split()),
             dataset_split=split.name,
             metric_type=metric,
@@ -158,11 +173,11 @@ def _eval_results(data: Data, split: Split) -> list[EvalResult]:
     ]
 
 
-def _settings(config: Any) -> dict[str, Any]:
+def _settings(config: DifficultyConfig) -> dict[str, object]:
     """The settings that took effect in the last run."""
-    recorded = config.record.get("settings", {})
+    recorded = config.run.settings
     fields = Recipe.__dataclass_fields__
-    names = SETTINGS if "base" in config.record else fields
+    names = SETTINGS if config.run.base else fields
     return {
         name: recorded[name]
         for name in names

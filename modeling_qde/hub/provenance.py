@@ -1,45 +1,18 @@
 """What a model was made from, by its record, and the licence that follows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from huggingface_hub import hf_hub_download, metadata_load
 from yaml import YAMLError
 
-from dataset_scripts import INFO, Corpus
-
+from ..files.corpora import find_corpus
+from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError
+from ..model.records import Origin, Run
 from ..pretrained.packaged.word_table import SOURCES
-from .dataset_folder import TRAIN_ONLY
 from .remote import HUB_ERRORS, check_licence
 
 PERMISSIVE = {"apache-2.0", "mit", "bsd-2-clause", "bsd-3-clause", "cc0-1.0", "cc-by-4.0"}
-
-
-@dataclass(frozen=True)
-class Data:
-    """The items of one run: a corpus, a Hub dataset or, with no name, the author's own files."""
-
-    name: str
-    config: str
-    has_validation: bool
-
-    @classmethod
-    def of(cls, record: dict[str, Any]) -> "Data":
-        recorded = record.get("dataset") or ""
-        name, _, config = recorded.removesuffix(TRAIN_ONLY).partition(":")
-        return cls(name, config, bool(name) and not recorded.endswith(TRAIN_ONLY))
-
-    @property
-    def corpus(self) -> Corpus | None:
-        return INFO.get(self.name)
-
-    @property
-    def title(self) -> str:
-        return self.corpus.title if self.corpus else self.name or "the author's own items"
-
-    def licence(self) -> str | None:
-        return self.corpus.licence if self.corpus else stated_licence(self.name, "dataset")
 
 
 @dataclass(frozen=True)
@@ -49,13 +22,13 @@ class Part:
     licence: str | None
 
 
-def runs(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """The record, and those of the models that it was adapted from. The last trained on the encoder."""
-    return [record, *(runs(record["base"]) if "base" in record else ())]
+def title_of(origin: Origin) -> str:
+    corpus = find_corpus(origin.name)
+    return corpus.title if corpus else origin.name or "the author's own items"
 
 
-def encoder_of(record: dict[str, Any]) -> str | None:
-    return runs(record)[-1].get("settings", {}).get("encoder")
+def encoder_of(run: Run) -> str | None:
+    return run.lineage[-1].settings.get("encoder")
 
 
 def stated_licence(repo_id: str | None, repo_type: str = "model") -> str | None:
@@ -69,17 +42,22 @@ def stated_licence(repo_id: str | None, repo_type: str = "model") -> str | None:
     return " and ".join(map(str, stated)) if isinstance(stated, list) else stated and str(stated)
 
 
-def parts_of(config: Any) -> list[Part]:
+def parts_of(config: DifficultyConfig) -> list[Part]:
     """The data and pretrained models that went into the weights."""
-    data = [Data.of(run) for run in runs(config.record)]
-    readers = runs(config.record)[-1].get("settings", {}).get("readers", [])
-    models = [("encoder", encoder_of(config.record))]
-    models += [("meaning reader", name) for name in readers if name != "encoder"]
-    if getattr(config, "word_count", 0):
-        models += [("word vectors", name) for name in SOURCES]
-    return [Part("data", own.title, own.licence()) for own in dict.fromkeys(data)] + [
-        Part(role, name or "a local model", stated_licence(name)) for role, name in models
-    ]
+    parts = []
+    for origin in (run.dataset for run in config.run.lineage):
+        corpus = find_corpus(origin.name)
+        parts.append(
+            Part(
+                "data", title_of(origin), corpus.licence if corpus else stated_licence(origin.name, "dataset")
+            )
+        )
+    settings = config.run.lineage[-1].settings
+    models = [("encoder", encoder_of(config.run))]
+    models += [("meaning reader", name) for name in settings.get("readers", []) if name != "encoder"]
+    models += [("word vectors", name) for name in SOURCES if settings.get("word_vectors")]
+    parts += [Part(role, name or "a local model", stated_licence(name)) for role, name in models]
+    return list(dict.fromkeys(parts))
 
 
 def is_non_commercial(licence: str | None) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..files import atomic_folder, check_folder
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from .export import check_terms, export_adapter, export_data, export_model, kind_of
 from .remote import check_licence, check_repo_id
 from .upload import Destination, files_in
@@ -34,10 +34,19 @@ def push(
     output: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
 ) -> Published:
-    """Publish the model, adapter or dataset in the folder `path`, or with None the default model.
+    """Export, check and upload in one commit.
 
-    An adapter needs `base`, the Hub id of its base, or `merge`. `replace` lets the upload take the place of
-    other content in the repository. `output` keeps the export in a folder, which `overwrite` may replace.
+    Args:
+        path: The folder of a model, an adapter or a dataset. None is the packaged model.
+        repo_id: OWNER/NAME on the Hub.
+        public: Let anyone see the repository.
+        dry_run: Export and check, but upload nothing.
+        replace: Take the place of whatever else the repository holds.
+        licence: The Hub licence id that a model's card states.
+        base: The Hub id of an adapter's base.
+        merge: Publish an adapter as a stand-alone model, which needs no base.
+        output: A folder in which to keep the export.
+        overwrite: Replace an earlier export there.
 
     >>> push("my-model", "me/my-model", dry_run=True).files
     """
@@ -46,10 +55,12 @@ def push(
     source = None if path is None else Path(path).expanduser()
     kind = kind_of(source)
     if (base or merge) and (kind != "adapter" or (base and merge)):
-        raise InputError("--base and --merge are for an adapter, which takes one of the two")
+        raise InputError(f"{option('base')} and {option('merge', True)} are for an adapter, which takes one")
     if source and kind == "dataset":
         if licence:
-            raise InputError("a dataset's licence is in its card: give --license to `qde dataset`")
+            raise InputError(
+                "a dataset's licence is in its card", remedy="state it when you export the dataset"
+            )
         check_terms(source, public)
     if output is not None:
         check_folder(output, overwrite)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, HTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import validate_repo_id
 
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 
 HUB_ERRORS = (OSError, HTTPError)
 
@@ -27,7 +27,7 @@ def check_repo_id(name: str) -> None:
 
 def check_licence(licence: str | None) -> None:
     if licence is not None and not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", licence):
-        raise InputError(f"--license takes a Hub licence id, such as cc-by-4.0 or other, not {licence!r}")
+        raise InputError(f"{option('licence')} takes a Hub licence id, such as cc-by-4.0, not {licence!r}")
 
 
 @contextmanager

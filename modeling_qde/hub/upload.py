@@ -4,16 +4,23 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import (
+    CommitOperationAdd,
+    CommitOperationDelete,
+    DatasetInfo,
+    HfApi,
+    ModelInfo,
+    get_token,
+)
 from huggingface_hub.errors import RepositoryNotFoundError
 
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from ..pretrained.models import ADAPTER_FILE
-from .dataset_folder import CARD, ORIGIN, read_metadata
+from ..training.sources import CARD, ORIGIN, read_metadata
 from .remote import explained
 
+RepoInfo = ModelInfo | DatasetInfo
 HUB_FILES = {".gitattributes"}  # what a new repository starts with
 # For each kind of export, the small file that tells one from another.
 MARKERS = {"model": "config.json", "adapter": ADAPTER_FILE, "dataset": CARD}
@@ -23,7 +30,7 @@ def files_in(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
-def identity(marker: Path) -> Any:
+def identity(marker: Path) -> object:
     """What only the same run or the same data share. None for weights that no record vouches for."""
     try:
         if marker.name == CARD:
@@ -48,9 +55,7 @@ class Destination:
     def check(self) -> None:
         """Raise now, before the long work, what is sure to stop the upload."""
         if not get_token():
-            raise InputError(
-                "there is no Hub token; run `hf auth login`, or set HF_TOKEN. --dry-run needs none"
-            )
+            raise InputError("there is no Hub token", remedy="run `hf auth login`, or set HF_TOKEN")
         with explained(self.repo_id), suppress(RepositoryNotFoundError):
             self._inspect(HfApi())
 
@@ -65,8 +70,8 @@ class Destination:
             theirs = {file.rfilename for file in info.siblings or ()} - HUB_FILES
             if theirs and not self.replace and not self._holds_the_same(api, info.sha, theirs, folder):
                 raise InputError(
-                    f"{self.repo_id} already holds something other than this {self.kind}; "
-                    "name a new repository, or add --replace to replace all its files"
+                    f"{self.repo_id} already holds something other than this {self.kind}",
+                    remedy=f"name a new repository, or add {option('replace', True)} to replace its files",
                 )
             stale = sorted(theirs - set(ours)) if self.replace else []
             api.create_commit(
@@ -78,10 +83,13 @@ class Destination:
             )
         return str(url)
 
-    def _inspect(self, api: HfApi) -> Any:
-        info = api.repo_info(self.repo_id, repo_type=self.repo_type)
+    def _inspect(self, api: HfApi) -> RepoInfo:
+        info = api.dataset_info(self.repo_id) if self.kind == "dataset" else api.model_info(self.repo_id)
         if not info.private and not self.public:
-            raise InputError(f"{self.repo_id} exists and is public; name a new repository, or add --public")
+            raise InputError(
+                f"{self.repo_id} exists and is public",
+                remedy=f"name a new repository, or add {option('public', True)}",
+            )
         if info.private and self.public:
             raise InputError(
                 f"{self.repo_id} exists and is private, and making it public would show its whole history. "
@@ -89,9 +97,9 @@ class Destination:
             )
         return info
 
-    def _holds_the_same(self, api: HfApi, revision: str, theirs: set[str], folder: Path) -> bool:
+    def _holds_the_same(self, api: HfApi, revision: str | None, theirs: set[str], folder: Path) -> bool:
         marker = MARKERS[self.kind]
-        if marker not in theirs or not (own := identity(folder / marker)):
+        if marker not in theirs or not (ours := identity(folder / marker)):
             return False
         path = api.hf_hub_download(self.repo_id, marker, repo_type=self.repo_type, revision=revision)
-        return own == identity(Path(str(path)))
+        return ours == identity(Path(str(path)))

@@ -4,12 +4,12 @@ import json
 import logging
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError
-from .examples import example_items, required_libraries
+from ..model.modeling_base import DifficultyModel
 from .isolation import run_isolated
 
 logger = logging.getLogger(__name__)
@@ -25,10 +25,14 @@ print("\\n" + json.dumps(estimate(items, precision="fp32")))
 """
 
 
-def verify(folder: Path, model: Any, adapter: bool = False) -> None:
+def required_libraries(config: DifficultyConfig, adapter: bool = False) -> list[str]:
+    return ["torch", "transformers", *["peft"] * adapter, *config.libraries]
+
+
+def verify(folder: Path, model: DifficultyModel, adapter: bool = False) -> None:
     """Load `folder` offline in a fresh process without this package, and compare it with `model`."""
     logger.info("Loading the export in a fresh process, without qde")
-    items = example_items(model.config)
+    items = model.config.example_items()
     expected = model.cpu().predict(items, precision="fp32")
     with tempfile.TemporaryDirectory() as modules:
         process = run_isolated(
