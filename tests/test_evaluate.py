@@ -46,7 +46,7 @@ def test_a_model_and_its_file_of_predictions_score_alike(vocabulary_model, save,
         true.between(frame["lower"], frame["upper"]).mean()
     )
     assert scores["rival", "es"]["rmse_gain"] == pytest.approx(0, abs=1e-6)
-    mean = load_model(vocabulary_model).config.record["means"]["overall"]
+    mean = load_model(vocabulary_model).config.run.means["overall"]
     assert scores["ZeroR", "all"]["mae"] == pytest.approx((true - mean).abs().mean())
     assert (result["seen_rows"], result["systems"]["rival"]["interval_level"]) == (0, 0.9)
 
@@ -77,7 +77,7 @@ def test_baselines_are_fitted_on_train_without_the_evaluated_items(save, capsys)
     )
     assert 0 < scores["R2DE", "all"]["rmse"] < 2
     assert result["seen_rows"] == 5
-    with pytest.raises(InputError, match="use --folds"):
+    with pytest.raises(InputError, match="use folds="):
         evaluate(items, predictions=items, train=items)
 
 
@@ -150,11 +150,12 @@ def test_questions_need_a_model():
 def test_folds_keep_an_item_together_and_seeds_are_averaged_not_ensembled(monkeypatch):
     folds = []
 
-    def spy(bank, test, recipe, memo):
+    def spy(recipe, memo, fold, seed):
+        bank, test = fold.train, fold.items
         assert not {item.item_id for item in bank.items} & {item.item_id for item in test}
         assert len(bank) + len(test) == 60
         folds.append(frozenset(item.item_id for item in test))
-        return [[item.label + {4: 1, 5: -3}[recipe.seed], np.nan, np.nan] for item in test]
+        return {"model": [[item.label + {4: 1, 5: -3}[seed], np.nan, np.nan] for item in test]}
 
     monkeypatch.setattr(cross_validation, "_train_and_predict", spy)
     rows = vocabulary_rows(30)

@@ -12,7 +12,9 @@ from modeling_qde import evaluate
 from modeling_qde.evaluation import r2de
 from modeling_qde.files import read_items
 from modeling_qde.metrics import bootstrap
-from modeling_qde.metrics.verdict import beats
+from modeling_qde.metrics.scores import Scorer
+from modeling_qde.metrics.systems import without_intervals
+from modeling_qde.metrics.verdict import judge
 
 
 def guesses(rows, noise, seed=0):
@@ -45,17 +47,23 @@ def test_weighted_metrics_equal_scipy_on_the_rows_drawn(seed):
 def test_the_interval_is_as_wide_as_theory_says_and_copies_of_an_item_do_not_narrow_it():
     rows = guesses(vocabulary_rows(400, l1s=("es",)), 1)
     copies = [row | {"L1": l1} for row in rows for l1 in ("es", "de", "cn", "fr")]
-    once, four = (evaluate(own, predictions=own).row() for own in (rows, copies))
+    once, four = (evaluate(each, predictions=each).row() for each in (rows, copies))
     assert once["rmse_high"] - once["rmse_low"] == pytest.approx(2 * 1.96 / (2 * 400) ** 0.5, rel=0.15)
     assert (four["rmse_low"], four["rmse_high"]) == pytest.approx((once["rmse_low"], once["rmse_high"]))
     assert (four["rows"], four["items"]) == (1600, 400)
 
 
 def test_an_equal_model_is_seldom_called_better():
-    rng, groups = np.random.default_rng(0), np.arange(40)
-    assert sum(beats(rng.normal(size=40), rng.normal(size=40), groups) for _ in range(100)) <= 7
-    assert beats(rng.normal(0, 0.4, 40), rng.normal(size=40), groups)
-    assert not beats(np.zeros(19), np.ones(19), groups[:19])
+    rng, scorer = np.random.default_rng(0), Scorer(read_items(question_rows(40), labelled=True).items)
+
+    def beats(spread, rows=40):
+        errors = {"model": rng.normal(0, spread, 40), "ZeroR": rng.normal(size=40)}
+        runs = {name: without_intervals(scorer.labels + error)[None] for name, error in errors.items()}
+        return judge(scorer, runs, np.arange(rows)).beats_baseline
+
+    assert sum(beats(1) for _ in range(100)) <= 7
+    assert beats(0.4)
+    assert not beats(0, rows=19)
 
 
 def test_slices_intervals_and_means_by_hand():
@@ -119,7 +127,7 @@ def test_r2de_finds_a_signal_that_only_the_key_holds_and_respects_scales():
 def test_a_tree_read_at_a_depth_equals_one_grown_to_it():
     rng = np.random.default_rng(0)
     x, y = rng.random((300, 1), dtype=np.float32), rng.normal(size=300)
-    found = r2de._at_depths(DecisionTreeRegressor().fit(x, y).tree_, x)
+    found = r2de._at_depths(DecisionTreeRegressor().fit(x, y), x)
     for depth, values in zip(r2de.DEPTHS, found, strict=True):
         assert values == pytest.approx(DecisionTreeRegressor(max_depth=depth).fit(x, y).predict(x))
 

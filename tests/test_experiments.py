@@ -11,9 +11,8 @@ from tiny import QUICK, question_rows, values, vocabulary_rows
 from modeling_qde import InputError, experiment, train
 from modeling_qde.cli import main
 from modeling_qde.experiments import grid, runs
-from modeling_qde.experiments.outcome import Outcome
 from modeling_qde.experiments.pos_regression import least_squares
-from modeling_qde.experiments.tables import Comparison
+from modeling_qde.experiments.tables import Comparison, Outcome
 from modeling_qde.files import read_items
 from modeling_qde.files.corpora import Corpus
 from modeling_qde.training import trainer
@@ -64,7 +63,7 @@ def test_questions_in_folds_with_pretraining_and_r2de(write):
     name = write(
         folds=2, vary={"pretrained": [False, True]}, pretraining={"epochs": 1, "learning_rate": 0.01}
     )
-    with pytest.raises(InputError, match="--documents"):
+    with pytest.raises(InputError, match="documents="):
         experiment(name, "out", datasets=["bank.jsonl"])
     results = experiment(name, "out", datasets=["bank.jsonl"], documents="text.txt", epochs=1)["results"]
     everything = results.query("part == 'all'")
@@ -91,7 +90,7 @@ def test_a_killed_search_resumes_and_each_trial_is_a_real_run(write, encoders, m
     assert best["learning_rate"] == 0.01
     settings = QUICK | {"encoder": encoders(), "learning_rate": 0.01, "batch_size": best["batch_size"]}
     model = train(SPLITS["train"], "m", validation=SPLITS["validation"], recipe="paper", **settings)
-    lowest = min(epoch["rmse"] for epoch in model.config.record["history"])
+    lowest = min(epoch["rmse"] for epoch in model.config.run.history)
     assert best["held_out_rmse"] == pytest.approx(lowest, abs=1e-4)
 
 
@@ -107,7 +106,9 @@ def test_an_effects_interval_holds_the_noise_between_runs():
 
     def interval(*scales):
         runs = (np.ones(4), np.array(scales))
-        outcomes = [Outcome(labels + np.outer(own, errors), np.full((4, 400), np.nan)) for own in runs]
+        outcomes = [
+            Outcome((labels + np.outer(each, errors))[..., None].repeat(3, 2), None, 0, []) for each in runs
+        ]
         data = SimpleNamespace(name="bank", scored=bank)
         (row,) = Comparison(data, [{"x": 0}, {"x": 1}], outcomes, {}).effects({"x": [0, 1]})
         assert row["change"] == pytest.approx(0.05 * np.sqrt(np.mean(errors**2)), abs=1e-5)
@@ -131,7 +132,7 @@ def test_least_squares_agrees_with_scipy():
 def test_every_packaged_grid_gives_valid_recipes(path):
     plan = grid.load_grid(path.stem)
     task = "vocabulary" if plan.datasets[0].startswith("kvl") else "question"
-    cells = plan.cells + [{name: value} for name, own in plan.search.items() for value in own]
+    cells = plan.cells + [{name: value} for name, tried in plan.search.items() for value in tried]
     assert all(plan.recipe_for(task, cell).epochs for cell in cells)
     assert pretraining_recipe(plan.pretraining).epochs
 
@@ -140,11 +141,11 @@ def test_every_packaged_grid_gives_valid_recipes(path):
     ("entries", "message"),
     [
         ({"varies": {}}, "grid.yaml: a grid has no setting varies"),
-        ({"vary": {"epochs": 2}}, "epochs needs a list"),
+        ({"vary": {"epochs": 2}}, "vary, epochs: it should be a valid list"),
         ({"vary": {"token_pooling": ["cls", "sum"]}}, "token_pooling must be one of"),
         ({"settings": {"task": "question"}}, "task is not a setting"),
-        ({"vary": {1: [2]}}, "1 is not a setting"),
-        ({"seeds": 0}, "seeds must be 1 or more"),
+        ({"vary": {1: [2]}}, "vary, 1: it should be a valid string"),
+        ({"seeds": 0}, "seeds: it should be greater than 0"),
         ({"seeds": 10**6}, "over the limit"),
         ({"search": {"max_length": [32, 64]}}, "a search has no setting max_length"),
         ({"datasets": []}, "names no datasets"),

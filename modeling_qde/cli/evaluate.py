@@ -3,10 +3,13 @@
 import argparse
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..model.errors import InputError
 from .options import add_columns, add_model, add_recipe, recipe_settings
+
+if TYPE_CHECKING:
+    from ..evaluation.result import Evaluation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,13 +58,11 @@ def run(args: argparse.Namespace) -> None:
         print(f"Wrote the report to {args.report}", file=sys.stderr)
 
 
-def _evaluate(args: argparse.Namespace) -> Any:
+def _evaluate(args: argparse.Namespace) -> "Evaluation":
     from ..evaluation.workflow import evaluate
 
     if args.seeds is not None or args.recipe != "default" or recipe_settings(args).keys() - {"precision"}:
         raise InputError("--seeds and the recipe's options are for cross-validation; add --folds K")
-    if args.model and args.predictions:
-        raise InputError("give --model or --predictions, not both; to compare two, name one with --against")
     return evaluate(
         args.items,
         args.model,
@@ -74,7 +75,7 @@ def _evaluate(args: argparse.Namespace) -> Any:
     )
 
 
-def _cross_validate(args: argparse.Namespace) -> Any:
+def _cross_validate(args: argparse.Namespace) -> "Evaluation":
     from ..evaluation.cross_validation import cross_validate
 
     for name in ("model", "predictions", "against", "train"):
@@ -86,7 +87,7 @@ def _cross_validate(args: argparse.Namespace) -> Any:
     )
 
 
-def _show(result: Any) -> None:
+def _show(result: "Evaluation") -> None:
     from ..evaluation.tables import BRACKETS, subsets, tables
     from .terminal import print_table
 

@@ -1,9 +1,12 @@
 """Run a grid of recipes, or a hyper-parameter search, and compare the results."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .options import add_columns, add_settings, recipe_settings
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 CAPTIONS = {
     "results": "RMSE, and its change from the first row",
@@ -37,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"Wrote {', '.join(f'{name}.csv' for name in tables)} in {args.output}")
 
 
-def _short(name: str, table: Any) -> Any:
+def _short(name: str, table: "DataFrame") -> "DataFrame":
     """A table with the columns that fit a terminal, and each interval beside its value."""
     if name == "search":
         return table.astype(dict.fromkeys(table.columns[:-1], str))

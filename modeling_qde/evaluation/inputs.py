@@ -4,39 +4,35 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ..files import Bank, Table, read_items, read_table
-from ..model.cells import header_key, quoted
+from ..files import Bank, Source, Table, read_items
+from ..files.predictions import read_estimates
+from ..files.reading import Columns
+from ..metrics.systems import System
+from ..model.cells import quoted
 from ..model.errors import InputError
-from ..model.items import ITEM_TYPES, normalise_l1
-from .systems import System, without_intervals
+from ..model.items import normalise_l1
 
 MAX_PARTS = 1000
-_KEYS = ("item_id", "L1", "group")
-_COLUMNS = (*_KEYS, "prediction", "lower", "upper", "interval_level", "higher_is")
-Columns = Mapping[str, str] | None
+Sources = Source | Sequence[Source]
 
 
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def short_name(source: Any) -> str:
+def short_name(source: str | os.PathLike[str]) -> str:
     """A name for a page that others will read: at most the last two parts of a path."""
     return "/".join(Path(source).parts[-2:])
 
 
-def several(source: Any) -> list[Any]:
+def several(source: Sources) -> list[Source]:
     """The tables in `source`, which is one table or a list of them."""
     source = list(source) if isinstance(source, Iterator) else source
-    listed = isinstance(source, list | tuple) and source and not isinstance(source[0], Mapping)
-    return list(source) if listed else [source]
+    if isinstance(source, list | tuple) and source and not isinstance(source[0], Mapping):
+        return list(source)
+    return [source]
 
 
-def read_banks(source: Any, columns: Columns, like: Bank | None = None) -> list[Bank]:
+def read_banks(source: Sources, columns: Columns | None, like: Bank | None = None) -> list[Bank]:
     """Labelled items of one task, with labels that run one way: those of `like`, if given."""
     banks = []
     for each in several(source):
@@ -44,10 +40,13 @@ def read_banks(source: Any, columns: Columns, like: Bank | None = None) -> list[
         like = like or bank
         check_direction(like, bank.table.name, bank.higher_is)
         banks.append(bank)
-    for name in ("stratum", "en_target_pos"):
-        if (count := len({getattr(item, name, None) for item in joined(banks).items})) > MAX_PARTS:
-            what = "L1s or groups" if name == "stratum" else "parts of speech"
-            raise InputError(f"{banks[0].table.name} has {count:,} {what}; the limit is {MAX_PARTS:,}")
+    items = joined(banks).items
+    for what, values in (
+        ("L1s or groups", {i.stratum for i in items}),
+        ("parts of speech", {i.pos for i in items}),
+    ):
+        if len(values) > MAX_PARTS:
+            raise InputError(f"{banks[0].table.name} has {len(values):,} {what}; the limit is {MAX_PARTS:,}")
     return banks
 
 
@@ -65,46 +64,32 @@ def check_direction(bank: Bank, other: str, higher_is: str | None) -> None:
         )
 
 
-def read_predictions(source: Any, banks: Sequence[Bank], columns: Columns) -> tuple[System, list[str]]:
+def read_predictions(
+    source: Sources, banks: Sequence[Bank], columns: Columns | None
+) -> tuple[System, list[str]]:
     """The predictions for `banks`, from one table or from one for each, and notes on how they were joined."""
-    tables = [_read(each, columns or {}) for each in several(source)]
-    if len(tables) not in (1, len(banks)):
+    files = [read_estimates(each, columns) for each in several(source)]
+    if len(files) not in (1, len(banks)):
         raise InputError(
-            f"{len(tables)} files of predictions for {len(banks)} of items: give one, or one for each"
+            f"{len(files)} files of predictions for {len(banks)} of items: give one, or one for each"
         )
     runs, notes, levels = [], [], set()
-    for table, own in zip(tables, [banks] if len(tables) == 1 else [[bank] for bank in banks], strict=True):
-        if len(tables) > 1:
-            _check_pairing(table, own[0], banks)
-            notes.append(f"{short_name(table.name)} was joined to {short_name(own[0].table.name)}.")
-        rows = _join(table, own)
-        runs.append(_values(table, own[0])[rows])
-        if table.has("interval_level"):
-            levels |= {x for x in table.numbers("interval_level", allow_blank=True)[rows].tolist() if x > 0}
+    for file, served in zip(files, [banks] if len(files) == 1 else [[bank] for bank in banks], strict=True):
+        table, name = file.table, short_name(file.table.name)
+        check_direction(served[0], table.name, file.higher_is or served[0].higher_is)
+        if len(files) > 1:
+            _check_pairing(table, served[0], banks)
+            notes.append(f"{name} was joined to {short_name(served[0].table.name)}.")
+        rows = _join(table, served)
+        runs.append(np.column_stack([file.prediction, file.lower, file.upper])[rows])
+        levels |= {level for level in file.level[rows].tolist() if level > 0}
         if spare := len(table) - len(rows):
-            notes.append(
-                f"Rows of {short_name(table.name)} that match no item, and are not scored: {spare:,}."
-            )
+            notes.append(f"Rows of {name} that match no item, and are not scored: {spare:,}.")
     if len(levels) > 1:
-        raise InputError(
-            f"{tables[0].name}: intervals of the levels {sorted(levels)} are mixed; use one level"
-        )
-    about = ", ".join(dict.fromkeys(Path(table.name).name for table in tables))
-    stated = all(table.has("higher_is") for table in tables)
+        raise InputError(f"{table.name}: intervals of the levels {sorted(levels)} are mixed; use one level")
+    about = ", ".join(dict.fromkeys(Path(file.table.name).name for file in files))
+    stated = all(file.higher_is for file in files)
     return System(about, np.concatenate(runs)[None], min(levels, default=None), stated), notes
-
-
-def _read(source: Any, columns: Mapping[str, str]) -> Table:
-    # The items' file may need a mapping for its id or group that this one does not.
-    keys = {name: header for name, header in columns.items() if header_key(name) in map(header_key, _KEYS)}
-    if keys:
-        plain = read_table(source, known=[*_COLUMNS, *columns.values()])
-        columns = {name: header for name, header in columns.items() if name not in keys or plain.has(header)}
-    table = read_table(source, known=_COLUMNS, columns=columns)
-    if not is_path(source):
-        table.name = "the table of predictions"
-    table.require("item_id", "prediction")
-    return table
 
 
 def _check_pairing(table: Table, bank: Bank, banks: Sequence[Bank]) -> None:
@@ -117,29 +102,15 @@ def _check_pairing(table: Table, bank: Bank, banks: Sequence[Bank]) -> None:
         )
 
 
-def _values(table: Table, bank: Bank) -> np.ndarray:
-    if table.has("higher_is"):
-        for row, direction in table.texts("higher_is").str.lower().drop_duplicates().items():
-            if direction not in ("harder", "easier"):
-                raise InputError(f"{table.where(row, 'higher_is')}: it must be harder or easier")
-            check_direction(bank, table.name, direction)
-    values = without_intervals(table.numbers("prediction"))
-    if table.has("lower") or table.has("upper"):
-        values[:, 1], values[:, 2] = (table.numbers(name, allow_blank=True) for name in ("lower", "upper"))
-        if len(crossed := np.flatnonzero(values[:, 1] > values[:, 2])):
-            raise InputError(f"{table.where(crossed[0], 'lower')}: it is above upper")
-    return values
-
-
 def _join(table: Table, banks: Sequence[Bank]) -> list[int]:
     """For each item in turn, the position of its prediction."""
-    column = ITEM_TYPES[banks[0].stratum_column.task]
+    column = banks[0].items[0].stratum_column
     by_stratum = table.has(column) and all(bank.table.has(column) for bank in banks)
     strata = table.texts(column).tolist() if by_stratum else [""] * len(table)
     strata = list(map(normalise_l1, strata)) if column == "L1" else strata
     hint = "" if by_stratum else f". Ids that repeat across {column}s need the column {column} in both files"
 
-    def index(keys: list[tuple[Any, str]], places: list[tuple[Table, int]]) -> dict[tuple[str, str], int]:
+    def index(keys: list[tuple[str, str]], places: list[tuple[Table, int]]) -> dict[tuple[str, str], int]:
         found: dict[tuple[str, str], int] = {}
         for position, (key, (source, row)) in enumerate(zip(keys, places, strict=True)):
             if not key[0]:
@@ -152,7 +123,7 @@ def _join(table: Table, banks: Sequence[Bank]) -> list[int]:
     for bank in banks:
         bank.table.require("item_id")
     places = [(bank.table, row) for bank in banks for row in range(len(bank))]
-    wanted = index([(i.item_id, i.stratum if by_stratum else "") for i in joined(banks).items], places)
+    wanted = index([(i.item_id or "", i.stratum if by_stratum else "") for i in joined(banks).items], places)
     given = index(
         list(zip(table.texts("item_id"), strata, strict=True)), [(table, i) for i in range(len(table))]
     )

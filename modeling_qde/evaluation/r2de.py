@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_matrix
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.tree import DecisionTreeRegressor
 
 from ..files import folds_by_item
-from ..model.items import QuestionItem
+from ..model.items import Item
 from ..model.records import ENCODINGS
 
 VOCABULARIES = (250, 1000, 4000)
@@ -20,7 +21,7 @@ TUNING_TREES, TREES = 12, 200
 _TOKEN = r"[^\W\u3040-\u9fff]+|\S"  # a word, a symbol, or one character of a script without spaces
 
 
-def r2de(train: Sequence[QuestionItem], test: Sequence[QuestionItem], seed: int = 0) -> np.ndarray:
+def r2de(train: Sequence[Item], test: Sequence[Item], seed: int = 0) -> np.ndarray:
     """Predictions for `test`. The encoding, vocabulary size and depth are chosen within `train`."""
     # Blocks that were calibrated apart each have an origin, which the model is also given.
     labels = pd.Series(
@@ -37,14 +38,11 @@ def r2de(train: Sequence[QuestionItem], test: Sequence[QuestionItem], seed: int 
     return estimates + origins.reindex([item.scale or "" for item in test]).fillna(labels.mean()).to_numpy()
 
 
-def _texts(items: Sequence[QuestionItem], encoding: str) -> list[str]:
-    return [
-        " ".join((item.context, item.question, *(item.choices[i] for i in item.shown_choices(encoding))))
-        for item in items
-    ]
+def _texts(items: Sequence[Item], encoding: str) -> list[str]:
+    return [item.wording(encoding) for item in items]
 
 
-def _tfidf(known: Any, new: Any, size: int) -> tuple[Any, Any]:
+def _tfidf(known: csr_matrix, new: csr_matrix, size: int) -> tuple[csr_matrix, ...]:
     """Both matrices of counts as TF-IDF over the `size` commonest terms of `known`."""
     terms = np.argsort(-np.asarray(known.sum(0)).ravel(), kind="stable")[:size]
     weighting = TfidfTransformer().fit(known[:, terms])
@@ -60,14 +58,14 @@ def _forest(trees: int, depth: int, seed: int) -> RandomForestRegressor:
 
 
 def _tune(
-    counts: dict[str, Any], targets: np.ndarray, folds: list[list[int]], seed: int
+    counts: dict[str, csr_matrix], targets: np.ndarray, folds: list[list[int]], seed: int
 ) -> tuple[str, int, int]:
     losses: dict[tuple[str, int, int], float] = dict.fromkeys(product(ENCODINGS, VOCABULARIES, DEPTHS), 0.0)
     for encoding, size, held in product(ENCODINGS, VOCABULARIES, folds):
         kept = np.setdiff1d(np.arange(len(targets)), held)
         known, new = _tfidf(counts[encoding][kept], counts[encoding][held], size)
         forest = _forest(TUNING_TREES, max(DEPTHS), seed).fit(known, targets[kept])
-        votes = np.array([_at_depths(tree.tree_, new) for tree in forest.estimators_])
+        votes = np.array([_at_depths(tree, new) for tree in forest.estimators_])
         # A few trees add noise that the final forest will not have; left in, it would favour shallow ones.
         squares = (votes.mean(0) - targets[held]) ** 2 - votes.var(0, ddof=1) * (1 / TUNING_TREES - 1 / TREES)
         for depth, loss in zip(DEPTHS, squares.sum(1), strict=True):
@@ -75,8 +73,8 @@ def _tune(
     return min(losses, key=losses.__getitem__)
 
 
-def _at_depths(tree: Any, features: Any) -> np.ndarray:
+def _at_depths(tree: DecisionTreeRegressor, features: csr_matrix) -> np.ndarray:
     """What a tree would predict had it stopped at each of `DEPTHS`, so that one fit tries them all."""
-    paths = tree.decision_path(features)
+    paths = tree.tree_.decision_path(features)
     places = np.minimum(paths.indptr[:-1] + np.array(DEPTHS)[:, None], paths.indptr[1:] - 1)
-    return tree.value[paths.indices[places], 0, 0]
+    return tree.tree_.value[paths.indices[places], 0, 0]

@@ -11,10 +11,12 @@ import pandas as pd
 from ..files import Bank
 from ..metrics.bootstrap import CONFIDENCE
 from ..metrics.errors import ALL
-from ..metrics.verdict import against_baseline, beyond_chance
+from ..metrics.scores import MEAN_OF_L1S, UNSEEN, Scorer
+from ..metrics.systems import MODEL, R2DE, RIVAL, System
+from ..metrics.verdict import beyond_chance, judge
+from ..model.errors import option
 from ..model.intervals import MIN_ITEMS
-from .scores import MEAN_OF_L1S, UNSEEN, score
-from .systems import MODEL, R2DE, RIVAL, STRATUM_MEAN, ZERO_R, System, mean_name
+from .weights import Weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,14 +31,22 @@ class Evaluation:
     systems: dict[str, System]
     seen: np.ndarray
     notes: list[str] = field(default_factory=list)
-    weights: dict[str, dict[str, float]] = field(default_factory=dict)
+    weights: Weights = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Evaluation: {self.verdict}>"
 
     @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.bank.items)
+
+    @property
+    def _runs(self) -> dict[str, np.ndarray]:
+        return {name: system.runs for name, system in self.systems.items()}
+
+    @cached_property
     def metrics(self) -> pd.DataFrame:
-        return score(self.bank.items, self.systems, self.seen)
+        return self._scorer.table(self._runs, {UNSEEN: ~self.seen})
 
     def row(self, system: str = MODEL, part: str = ALL, subset: str = ALL) -> pd.Series:
         """One row of `metrics`, as in `result.row("R2DE", "history")["rmse"]`."""
@@ -53,26 +63,16 @@ class Evaluation:
         if seen == rows:
             return (
                 f"All {rows:,} rows were in {trained}, so these figures (RMSE {self.row()['rmse']:.3f}) "
-                "do not show how well new items are predicted. Evaluate on other items, or use --folds."
+                f"say nothing of new items. Evaluate on other items, or use {option('folds')}."
             )
         subset = UNSEEN if seen else ALL
         scores = {name: self.row(name, subset=subset) for name in self.systems}
         model = scores[MODEL]
-        mean = min(
-            (name for name in (STRATUM_MEAN, ZERO_R) if name in scores), key=lambda n: scores[n]["rmse"]
-        )
-        count = int(model["items"])
         sentences = [
             f"{seen:,} of {rows:,} rows were in {trained}; this verdict is on the unseen rest."
             if seen
             else "",
-            against_baseline(
-                mean_name(mean, self.bank.items),
-                model["rmse"],
-                scores[mean]["rmse"],
-                beyond_chance(scores[mean]["rmse_gain_low"], count),
-                f"{count:,} item{'s' * (count != 1)}",
-            ),
+            judge(self._scorer, self._runs, np.flatnonzero(~self.seen)).sentence(),
             f"A typical estimate is off by {model['mae']:.2f} on the scale of {self.scale}.",
             *(_against(name, scores[name]) for name in (R2DE, RIVAL) if name in scores),
         ]
@@ -87,7 +87,7 @@ class Evaluation:
             for name, system in self.systems.items()
             if not system.states_direction and scores[name]["pearson_high"] < 0
         ]
-        if count < MIN_ITEMS:
+        if model["items"] < MIN_ITEMS:
             sentences.append(f"It takes {MIN_ITEMS} items or more to judge a model.")
         return " ".join(filter(None, sentences))
 

@@ -6,10 +6,9 @@ import pandas as pd
 
 from ..metrics.bootstrap import CONFIDENCE, FEWEST_ITEMS
 from ..metrics.errors import ALL
-from ..model.items import ITEM_TYPES
+from ..metrics.scores import EXTREME, EXTREME_LABEL, UNSEEN
+from ..metrics.systems import MODEL, RIVAL, STRATUM_MEAN
 from .result import Evaluation
-from .scores import EXTREME, EXTREME_LABEL, UNSEEN
-from .systems import MODEL, RIVAL, STRATUM_MEAN
 
 BRACKETS = f"Brackets are {CONFIDENCE:.0%} bootstrap intervals over items."
 ERRORS = {"rmse": "RMSE", "mae": "MAE"}
@@ -25,16 +24,16 @@ _GAINS = {"rmse_gain": "RMSE gain", "mae_gain": "MAE gain"}
 def tables(result: Evaluation, subset: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """The tables that a subset has, each with a sentence on how to read it."""
     rows = result.metrics[result.metrics["subset"] == subset]
-    part = ITEM_TYPES[result.bank.task].stratum_column
+    part = result.bank.items[0].stratum_column
     sizeable = rows[(rows["part"] == ALL) | (rows["items"] >= FEWEST_ITEMS)]
     paired = rows[(rows["part"] == ALL) | (rows["system"] == RIVAL)]
-    for caption, own, metrics in (
+    for caption, chosen, metrics in (
         ("Error: lower is better.", rows, ERRORS),
         ("Correlation: higher is better.", sizeable, _AGREEMENT),
         (_CALIBRATION_CAPTION, sizeable[sizeable["system"] != STRATUM_MEAN], _CALIBRATION),
         (f"Paired: how much lower the {MODEL}'s error is than each system's.", paired, _GAINS),
     ):
-        if len(frame := table(own, part, metrics)):
+        if len(frame := table(chosen, part, metrics)):
             yield caption, frame
     if "rmse_sd" in rows and subset == ALL:
         totals, shown = rows[rows["part"] == ALL], ERRORS | _AGREEMENT

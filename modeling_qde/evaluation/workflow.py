@@ -1,65 +1,61 @@
 """`evaluate`: a model or its predictions, beside the baselines. Torch loads only for a model."""
 
-import logging
+import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from ..files import Bank, item_groups
-from ..files.reading import FORMATS
-from ..metrics.means import fit_means
-from ..model.errors import InputError
+from ..files import Bank, can_read, item_groups
+from ..files.reading import Columns
+from ..metrics.means import Means, fit_means
+from ..metrics.systems import MODEL, RIVAL, System, baseline_systems, mean_baselines
+from ..model.errors import InputError, option
 from ..model.intervals import DEFAULT_LEVEL
-from .inputs import (
-    Columns,
-    check_direction,
-    is_path,
-    joined,
-    read_banks,
-    read_predictions,
-    several,
-    short_name,
-)
+from .folds import Fold, fit_baselines
+from .inputs import Sources, check_direction, joined, read_banks, read_predictions, several, short_name
 from .result import Evaluation
-from .systems import MODEL, R2DE, RIVAL, System, baseline_systems, mean_baselines, without_intervals
 from .weights import learned_weights
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from ..model.modeling_base import DifficultyModel
+
+Model: TypeAlias = "str | os.PathLike[str] | DifficultyModel | None"
 
 FEWEST_TRAINING_ITEMS = 3
 
 
 def evaluate(
-    items: Any,
-    model: Any = None,
+    items: Sources,
+    model: Model = None,
     *,
-    predictions: Any = None,
-    against: Any = None,
-    train: Any = None,
-    columns: Columns = None,
+    predictions: Sources | None = None,
+    against: "Model | Sources" = None,
+    train: Sources | None = None,
+    columns: Columns | None = None,
     precision: str = "auto",
     allow_unknown_l1: bool = False,
 ) -> Evaluation:
     """Score `model`, or a table of `predictions` joined by id, on labelled items.
 
-    `items`, `predictions` and `train` are each a file, dicts, a data frame, a dataset, or a list of files.
-    `against` is a second model or table of predictions, for a paired comparison. The baselines are fitted
-    on `train`, which R2DE needs; without it they are the means that the model recorded.
+    Args:
+        items: Labelled items: a file, dicts, a data frame, a dataset, or a list of files.
+        model: A folder, a Hub id or a loaded model. Without it or `predictions`, the default model.
+        predictions: One table with `item_id` and `prediction`, or one for each file of `items`.
+        against: A second model or table of predictions, for a paired comparison.
+        train: The items to fit the baselines on. Without them, the model's recorded means, and no R2DE.
+        columns: Your header for each column that has another name.
+        precision: "auto", "fp32" or "bf16".
+        allow_unknown_l1: Whether to score an L1 that the model was not trained on.
 
     >>> result = evaluate("test.csv", "my-model", train="train.csv")
     >>> result.verdict, result.row()["rmse"], result.row("R2DE")["rmse"]
     """
     if model is not None and predictions is not None:
-        raise InputError("give a model or predictions, not both; a second one goes in `against`")
+        raise InputError("give a model or predictions, not both; a second one goes in " + option("against"))
     banks = read_banks(items, columns)
     bank = joined(banks)
-    if model is None and predictions is None and bank.task != "vocabulary":
-        raise InputError(
-            f"{bank.table.name} holds questions, and the default model is for vocabulary. Name a model with "
-            "--model or its estimates with --predictions, or cross-validate a recipe with --folds"
-        )
     notes: list[str] = []
     training, overlap = None, np.zeros(len(bank), dtype=bool)
     if train is not None:
@@ -72,86 +68,70 @@ def evaluate(
     systems, seen, models = {}, np.zeros(len(bank), dtype=bool), {}
     for name in sorted(sources, key=is_model.__getitem__):  # files first: their faults show at once
         if is_model[name]:
-            models[name], systems[name] = _run(
-                sources[name], banks, precision=precision, allow_unknown_l1=allow_unknown_l1
-            )
+            models[name], systems[name] = _run(sources[name], banks, precision, allow_unknown_l1)
             seen |= models[name].has_seen(bank.items)
         else:
             systems[name], joining = read_predictions(sources[name], banks, columns)
             notes += joining
             seen |= overlap
-    systems = {name: systems[name] for name in sources} | _baselines(
-        bank, training, list(models.values()), notes
-    )
+    recorded = next((m.config.run.means for m in models.values() if m.config.run.means), None)
+    systems = {name: systems[name] for name in sources} | _baselines(bank, training, recorded, notes)
     return Evaluation(bank, systems, seen, notes, learned_weights(models[MODEL]) if MODEL in models else {})
 
 
-def _is_model(source: Any) -> bool:
+def _is_model(source: object) -> bool:
     if isinstance(source, list | tuple):
         return len(source) == 1 and _is_model(source[0])
-    return Path(source).suffix.lower() not in FORMATS if is_path(source) else hasattr(source, "has_seen")
+    return not can_read(source) if isinstance(source, str | os.PathLike) else callable(source)
 
 
-def _run(source: Any, banks: Sequence[Bank], **options: Any) -> tuple[Any, System]:
+def _run(source: Model, banks: list[Bank], precision: str, any_l1: bool) -> "tuple[DifficultyModel, System]":
+    if source is None and banks[0].task != "vocabulary":
+        raise InputError(
+            f"{banks[0].table.name} holds questions, and the default model is for vocabulary",
+            remedy=f"give {option('model')}, {option('predictions')} or, to try a recipe, {option('folds')}",
+        )
     from ..prediction import check_items, estimate
     from ..pretrained import load_model
 
-    model = load_model(source)
-    about = (
-        short_name(source)
-        if is_path(source)
-        else "the default model"
-        if source is None
-        else "the given model"
-    )
+    model, about = load_model(source), "the default model" if source is None else "the given model"
+    about = short_name(source) if isinstance(source, str | os.PathLike) else about
     for bank in banks:
-        check_items(model, bank, options["allow_unknown_l1"])
+        check_items(model, bank, any_l1)
     check_direction(banks[0], about, model.config.higher_is)
-    runs = [estimate(model, bank, **options)[["prediction", "lower", "upper"]].to_numpy() for bank in banks]
-    return model, System(about, np.concatenate(runs)[None], DEFAULT_LEVEL)
+    found = estimate(model, joined(banks), precision=precision, allow_unknown_l1=any_l1)
+    return model, System(about, found[["prediction", "lower", "upper"]].to_numpy(float)[None], DEFAULT_LEVEL)
 
 
-def _training_items(banks: Sequence[Bank], bank: Bank, notes: list[str]) -> tuple[list[Any], np.ndarray]:
+def _training_items(banks: Sequence[Bank], bank: Bank, notes: list[str]) -> tuple[Bank, np.ndarray]:
     """The training items that are not evaluated, and which evaluated rows were among those given."""
     given = joined(banks).items
-    trained, evaluated = ({item.text.casefold() for item in own} for own in (given, bank.items))
-    kept = [item for item in given if item.text.casefold() not in evaluated]
+    trained, evaluated = ({item.identity for item in side} for side in (given, bank.items))
+    kept = [item for item in given if item.identity not in evaluated]
     if (count := len(set(item_groups(kept)))) < FEWEST_TRAINING_ITEMS:
         raise InputError(
             f"the baselines need {FEWEST_TRAINING_ITEMS} or more items that are not in {bank.table.name}, "
-            f"and {banks[0].table.name} has {count}. To evaluate on the training items, use --folds"
+            f"and {banks[0].table.name} has {count}. To evaluate on the training items, use {option('folds')}"
         )
     if dropped := len(given) - len(kept):
         notes.append(
             f"Training rows that are also evaluated, and so were kept from the baselines: {dropped:,}."
         )
-    return kept, np.array([item.text.casefold() in trained for item in bank.items])
-
-
-def fit_baselines(train: Sequence[Any], test: Sequence[Any], seed: int = 0) -> dict[str, np.ndarray]:
-    """What each baseline predicts for `test`."""
-    runs = mean_baselines(fit_means(train), test)
-    if train[0].task == "question":
-        from .r2de import r2de
-
-        logger.info("Tuning and fitting R2DE")
-        runs[R2DE] = without_intervals(r2de(train, test, seed))
-    return runs
+    return replace(banks[0], items=kept), np.array([item.identity in trained for item in bank.items])
 
 
 def _baselines(
-    bank: Bank, training: list[Any] | None, models: list[Any], notes: list[str]
+    bank: Bank, training: Bank | None, recorded: Means | None, notes: list[str]
 ) -> dict[str, System]:
-    recorded = [model.config.record["means"] for model in models if "means" in model.config.record]
     if training:
-        runs, source = fit_baselines(training, bank.items), "the training items"
+        runs, source = fit_baselines(Fold(training, [], bank.items)), "the training items"
     elif recorded:
-        runs, source = mean_baselines(recorded[0], bank.items), "the training items, as recorded in the model"
+        runs, source = mean_baselines(recorded, bank.items), "the training items, as recorded in the model"
     else:
         runs, source = mean_baselines(fit_means(bank.items), bank.items), "the evaluated items themselves"
         notes.append(
-            "These means have seen the labels, so they are a little hard to beat; --train gives fair ones."
+            f"These means have seen the labels, which flatters them; {option('train')} gives fair ones."
         )
-    if not training and bank.task == "question":
-        notes.append("R2DE is left out: it needs the training items (--train).")
+    if not training and bank.items[0].wording():
+        notes.append(f"R2DE is left out: it needs the training items ({option('train')}).")
     return baseline_systems({name: run[None] for name, run in runs.items()}, bank.items, source)

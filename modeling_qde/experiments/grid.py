@@ -2,10 +2,11 @@
 
 import math
 import os
-from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, NonNegativeInt, PositiveInt, ValidationError
 
 from ..model.errors import InputError
 from ..training.recipe import Recipe, load_recipe, read_settings
@@ -23,19 +24,27 @@ SEARCHABLE = (
 Cell = dict[str, Any]  # one value of each setting that is varied
 
 
-@dataclass(frozen=True)
-class Grid:
+def _different(values: list[object]) -> list[object]:
+    if not 0 < len(values) == len(set(map(repr, values))):
+        raise ValueError("it needs a list of different values, as in [1, 2]")
+    return values
+
+
+Choices = dict[str, Annotated[list[Any], AfterValidator(_different)]]
+
+
+class Grid(BaseModel, strict=True):
     """`docs/experiments.md` describes each entry."""
 
-    datasets: list[str] = field(default_factory=list)
+    datasets: list[str] = []
     recipe: str = "default"
-    settings: dict[str, Any] = field(default_factory=dict)
-    vary: dict[str, list[Any]] = field(default_factory=dict)
-    seeds: int = 1
-    folds: int = 0
-    pretraining: dict[str, Any] = field(default_factory=dict)
-    search: dict[str, list[Any]] = field(default_factory=dict)
-    trials: int = 20
+    settings: dict[str, Any] = {}
+    vary: Choices = {}
+    seeds: PositiveInt = 1
+    folds: NonNegativeInt = 0
+    pretraining: dict[str, Any] = {}
+    search: Choices = {}
+    trials: PositiveInt = 20
 
     @property
     def cells(self) -> list[Cell]:
@@ -43,24 +52,22 @@ class Grid:
         return [dict(zip(self.vary, values, strict=True)) for values in product(*self.vary.values())]
 
     def recipe_for(self, task: str, cell: Cell) -> Recipe:
-        own = {str(name): value for name, value in (self.settings | cell).items() if name != PRETRAINED}
-        return load_recipe(task, self.recipe, **own)
+        chosen = {name: value for name, value in (self.settings | cell).items() if name != PRETRAINED}
+        return load_recipe(task, self.recipe, **chosen)
 
 
 def load_grid(name: str | os.PathLike[str]) -> Grid:
     """A packaged grid by name, or a YAML file by path."""
     path, written = read_settings(name, FOLDER, "packaged grid")
-    kinds = {entry.name: get_origin(entry.type) or entry.type for entry in fields(Grid)}
-    check_settings(written, kinds, f"{path}: a grid")
-    for entry, value in written.items():
-        least = 0 if entry == "folds" else 1
-        if type(value) is not kinds[entry] or (type(value) is int and value < least):
-            wanted: dict[Any, str] = {list: "a list", dict: "lines of `name: value`", str: "a name"}
-            raise InputError(f"{path}: {entry} must be {wanted.get(kinds[entry], f'{least} or more')}")
-    grid = Grid(**written)
-    for setting, values in (*grid.vary.items(), *grid.search.items()):
-        if not isinstance(values, list) or not 0 < len(values) == len(set(map(repr, values))):
-            raise InputError(f"{path}: {setting} needs a list of different values, as in [1, 2]")
+    check_settings(written, Grid.model_fields, f"{path}: a grid")
+    try:
+        grid = Grid(**written)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ", ".join(map(str, (path, *fault["loc"][:2])))
+        raise InputError(
+            fault["msg"].removeprefix("Value error, ").replace("Input", "it"), place=place
+        ) from None
     if not all(isinstance(value, bool) for value in grid.vary.get(PRETRAINED, ())):
         raise InputError(f"{path}: {PRETRAINED} takes false and true")
     check_settings(grid.search, SEARCHABLE, f"{path}: a search")

@@ -7,14 +7,15 @@ import pandas as pd
 from scipy import stats
 
 from ..metrics.bootstrap import CONFIDENCE
-from ..metrics.errors import rmse
+from ..metrics.errors import ALL
 from .tables import Comparison
 
 
 def pos_regression(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     """Multi-task less single-task RMSE on POS accuracy, with a fixed effect for each dataset and L1."""
     points = pd.DataFrame(
-        [point for own in comparisons for point in _points(own)], columns=["condition", "accuracy", "change"]
+        [point for each in comparisons for point in _points(each)],
+        columns=["condition", "accuracy", "change"],
     ).dropna()
     design = pd.get_dummies(points["condition"], drop_first=True, dtype=float)
     design.insert(0, "intercept", 1.0)
@@ -23,13 +24,11 @@ def pos_regression(comparisons: Sequence[Comparison]) -> pd.DataFrame:
 
 def _points(comparison: Comparison) -> Iterator[tuple[str, float, float]]:
     for multi, single in comparison.twins("multi_task", True, False):
-        for l1, rows in comparison.strata.items():
-            labels = comparison.labels[rows]
-            for with_pos, without, hits in zip(
-                multi.predictions, single.predictions, multi.pos_hits, strict=True
-            ):
-                change = rmse(with_pos[rows] - labels) - rmse(without[rows] - labels)
-                yield f"{comparison.data.name}, {l1}", pd.Series(hits[rows]).mean(), change
+        parts = comparison.scorer.parts
+        for l1 in [part for part in parts if part != ALL] or [ALL]:
+            changes = comparison.rmse(multi, parts[l1]) - comparison.rmse(single, parts[l1])
+            for hits, change in zip(multi.pos_hits, changes[:, 0], strict=True):
+                yield f"{comparison.data.name}, {l1}", pd.Series(hits[parts[l1]]).mean(), change
 
 
 def least_squares(design: pd.DataFrame, outcome: np.ndarray) -> pd.DataFrame:

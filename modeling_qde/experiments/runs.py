@@ -2,87 +2,87 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
+from ..evaluation.folds import Fold, fit_baselines, out_of_fold
 from ..evaluation.weights import learned_weights
-from ..evaluation.workflow import fit_baselines
 from ..files import atomic_file
-from ..metrics.errors import ALL
+from ..metrics.systems import without_intervals
 from ..model.inference import after_readers, run_batches
+from ..model.items import Item
+from ..model.modeling_base import DifficultyModel
+from ..model.records import ALL, HELD_OUT
 from ..training.fitting import fit
 from ..training.metric import pos_hits
 from ..training.readers import Memo
 from ..training.recipe import Recipe
-from ..training.results import HELD_OUT
 from ..training.running import checkpoint_folder, fingerprint
-from .data import Data, Split
-from .outcome import Outcome
+from .partition import Partition
+from .tables import Outcome
+
+Saved = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Runner:
     folder: Path
-    data: Data
-    memo: Memo = field(default_factory=dict)  # for the runs of one recipe
+    data: Partition
+    seeds: int
 
-    def outcome(self, recipe: Recipe, seeds: int) -> Outcome:
+    def outcome(self, recipe: Recipe) -> Outcome:
         """What the recipe predicts for the scored items under each seed."""
-        predictions, hits = np.full((2, seeds, len(self.data.scored)), np.nan)
+        memo: Memo = {}
         runs = []
-        for number in range(seeds):
+
+        def predict(fold: Fold, number: int) -> dict[str, ArrayLike]:
             seeded = replace(recipe, seed=recipe.seed + number)
-            for split in self.data.splits(number):
-                runs.append(self._once(self._train, split, seeded))
-                predictions[number, split.rows] = runs[-1]["predictions"]
-                hits[number, split.rows] = np.array(runs[-1]["pos_hits"], dtype=float)
+            runs.append(self._once(fold, seeded, partial(self._train, fold, seeded, memo)))
+            return {"runs": without_intervals(runs[-1]["predictions"]), "pos_hits": runs[-1]["pos_hits"]}
+
+        found = out_of_fold(self.data.folds, range(self.seeds), predict)
         held_out = float(np.mean([run["held_out_rmse"] for run in runs]))
-        return Outcome(predictions, hits, held_out, [run["weights"] for run in runs])
+        return Outcome(found["runs"], found["pos_hits"], held_out, [run["weights"] for run in runs])
 
-    def baselines(self, seeds: int) -> dict[str, Outcome]:
-        found: dict[str, Outcome] = {}
-        for seed in range(seeds):
-            for split in self.data.splits(seed):
-                for name, values in self._once(self._baselines, split, seed).items():
-                    blank = Outcome(*np.full((2, seeds, len(self.data.scored)), np.nan))
-                    found.setdefault(name, blank).predictions[seed, split.rows] = values
-        return found
+    def baselines(self) -> dict[str, np.ndarray]:
+        def predict(fold: Fold, seed: int) -> Saved:
+            return self._once(
+                fold, seed, lambda _: {n: r.tolist() for n, r in fit_baselines(fold, seed).items()}
+            )
 
-    def _once(self, work: Callable[..., dict[str, Any]], split: Split, settings: Any) -> dict[str, Any]:
-        validation = split.validation and split.validation.items
-        path = self.folder / f"{fingerprint(settings, split.train.items, validation, split.items)}.json"
+        return out_of_fold(self.data.folds, range(self.seeds), predict)
+
+    def _once(self, fold: Fold, settings: Recipe | int, work: Callable[[Path], Saved]) -> Saved:
+        validation = fold.validation and fold.validation.items
+        path = self.folder / f"{fingerprint(settings, fold.train.items, validation, fold.items)}.json"
         if not path.exists():
-            result = work(split, settings, path)
+            result = work(path)
             with atomic_file(path) as new:
                 new.write_text(json.dumps(result))
         return json.loads(path.read_bytes())
 
-    def _baselines(self, split: Split, seed: int, path: Path) -> dict[str, Any]:
-        return {
-            name: run[:, 0].tolist()
-            for name, run in fit_baselines(split.train.items, split.items, seed).items()
-        }
-
-    def _train(self, split: Split, recipe: Recipe, path: Path) -> dict[str, Any]:
+    def _train(self, fold: Fold, recipe: Recipe, memo: Memo, path: Path) -> Saved:
         with checkpoint_folder(path) as checkpoints:
-            model = fit(split.train, recipe, checkpoints, split.validation, self.memo)
+            model = fit(fold.train, recipe, checkpoints, fold.validation, memo)
         return {
             "dataset": self.data.name,
             "settings": asdict(recipe),
-            "held_out_rmse": model.config.record["results"][HELD_OUT][ALL]["rmse"],
+            "held_out_rmse": model.config.run.results[HELD_OUT][ALL]["rmse"],
             "weights": learned_weights(model),
-            **_score(model, split.items, recipe.precision),
+            **_score(model, fold.items, recipe.precision),
         }
 
 
-def _score(model: Any, items: list[Any], precision: str) -> dict[str, list[Any]]:
+def _score(model: DifficultyModel, items: list[Item], precision: str) -> Saved:
     """Each item's estimate, and whether the POS head is right about it."""
 
-    def outputs(**batch: Any) -> torch.Tensor:
+    def outputs(**batch: torch.Tensor) -> torch.Tensor:
         output = model(**batch)
         return (
             output.logits if output.pos_logits is None else torch.cat([output.logits, output.pos_logits], 1)

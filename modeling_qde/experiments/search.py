@@ -23,13 +23,13 @@ from ..training.readers import Memo
 from ..training.recipe import Recipe
 from ..training.running import fingerprint
 from ..training.trainer import Checkpoints
-from .data import Data
+from .partition import Partition
 
 FINISHED = TrialState.COMPLETE, TrialState.PRUNED  # a trial is pruned only when it diverges
 
 
 def search(
-    folder: Path, data: Data, recipe: Recipe, space: Mapping[str, list[Any]], trials: int
+    folder: Path, data: Partition, recipe: Recipe, space: Mapping[str, list[Any]], trials: int
 ) -> list[dict[str, Any]]:
     """Up to `trials` different points of `space`, best first by the network's lowest held-out RMSE."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -62,14 +62,14 @@ def search(
     return sorted(scores, key=lambda score: score["held_out_rmse"])
 
 
-def _pruned_if_diverging(train: Callable[..., Any], **options: Any) -> Any:
+def _pruned_if_diverging(train: Callable[..., object], **options: object) -> object:
     try:
         return train(**options)
     except FailedTraining:
         raise optuna.TrialPruned from None
 
 
-def _run_trials(data: Data, recipe: Recipe, space: Mapping[str, list[Any]], **options: Any) -> None:
+def _run_trials(data: Partition, recipe: Recipe, space: Mapping[str, list[Any]], **options: object) -> None:
     memo: Memo = {}
 
     def suggest(trial: optuna.Trial) -> dict[str, Any]:

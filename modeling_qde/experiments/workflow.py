@@ -3,7 +3,7 @@
 import importlib.util
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,21 +13,21 @@ import pandas as pd
 
 from ..files import write_table
 from ..files.atomic import check_writable
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from ..training.pretrain import Paths, pretrain_on, pretraining_recipe, read_paragraphs
 from ..training.recipe import Recipe, overridden
 from ..training.running import fingerprint
-from .data import Data, open_data
 from .grid import PRETRAINED, Cell, Grid, load_grid
+from .partition import Partition, open_partition
 from .pos_regression import pos_regression
-from .tables import Comparison
+from .tables import Comparison, Row
 
 logger = logging.getLogger(__name__)
 
 RUNS = "qde-runs"
 TABLES = ("results", "effects", "weights", "pos_regression", "search")
 
-Work = list[tuple[Data, list[Recipe]]]  # each dataset, with the recipe of each cell
+Work = list[tuple[Partition, list[Recipe]]]  # each dataset, with the recipe of each cell
 
 
 def experiment(
@@ -37,41 +37,51 @@ def experiment(
     datasets: Sequence[str | os.PathLike[str]] = (),
     documents: Paths = (),
     columns: Mapping[str, str] | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> dict[str, pd.DataFrame]:
     """Run a packaged grid or a YAML file, write its tables into the folder `output`, and return them.
 
-    `datasets` replace the grid's, `settings` override its own, and `documents` are for pre-training. Runs
-    that `output` already holds are not repeated.
+    Args:
+        grid: A packaged grid's name, or a YAML file.
+        output: The folder. Runs that it already holds are not repeated.
+        datasets: Names of datasets or files of labelled items, in place of the grid's.
+        documents: Text files, for a grid that pre-trains its encoders.
+        columns: Your header for each column that has another name.
+        settings: What to override in the grid's fixed settings.
 
     >>> experiment("li-small", "runs/li")["effects"]
     """
     plan, folder = load_grid(grid), Path(output).expanduser()
     if varied := sorted(settings.keys() & {*plan.vary, *plan.search}):
         raise InputError(f"the grid {grid} varies {varied[0]}, so it cannot be set; edit a copy of the grid")
-    plan = replace(plan, settings=overridden(plan.settings, settings))
+    plan.settings = overridden(plan.settings, settings)
     check_writable(folder.resolve() / RUNS)
     if folder.exists() and any(folder.iterdir()) and not (folder / RUNS).is_dir():
         raise InputError(f"{output} is not empty and holds no experiment; name a new folder")
     if plan.search and not importlib.util.find_spec("optuna"):
         raise InputError("a search needs Optuna: pip install optuna")
     if not (names := [str(name) for name in datasets or plan.datasets]):
-        raise InputError(f"the grid {grid} names no datasets; add --dataset")
-    sources = [open_data(name, plan.folds, columns, scored=not plan.search) for name in names]
+        raise InputError(f"the grid {grid} names no datasets; add {option('datasets')}")
+    sources = [open_partition(name, plan.folds, columns, scored=not plan.search) for name in names]
     recipes = [[plan.recipe_for(data.train.task, cell) for cell in plan.cells] for data in sources]
     if plan.search:
-        plan = replace(plan, search=_checked_space(plan, sources[0].train.task))
+        plan.search = _checked_space(plan, sources[0].train.task)
     paragraphs: list[str] = []
     if any(plan.vary.get(PRETRAINED, ())):
         pretraining_recipe(plan.pretraining)
         if not documents:
-            raise InputError(f"the grid {grid} pre-trains its encoders; name text files with --documents")
+            raise InputError(
+                f"the grid {grid} pre-trains its encoders; name text files with {option('documents')}"
+            )
         paragraphs = read_paragraphs(documents)
 
     (folder / RUNS).mkdir(parents=True, exist_ok=True)
     work = [
-        (data, list(map(partial(_with_encoder, plan, paragraphs, folder, data), plan.cells, own)))
-        for data, own in zip(sources, recipes, strict=True)
+        (
+            data,
+            list(map(partial(_with_encoder, plan, paragraphs, folder, data), plan.cells, planned)),
+        )
+        for data, planned in zip(sources, recipes, strict=True)
     ]
     tables = (_search if plan.search else _compare)(plan, work, folder / RUNS)
     tables = {name: table for name, table in tables.items() if len(table)}
@@ -94,7 +104,7 @@ def _checked_space(plan: Grid, task: str) -> dict[str, list[Any]]:
 
 
 def _with_encoder(
-    plan: Grid, paragraphs: list[str], folder: Path, data: Data, cell: Cell, recipe: Recipe
+    plan: Grid, paragraphs: list[str], folder: Path, data: Partition, cell: Cell, recipe: Recipe
 ) -> Recipe:
     """The recipe, on a copy of its encoder that is pre-trained on the documents if the cell says so."""
     from ..training.build import choose_encoder
@@ -115,15 +125,19 @@ def _compare(plan: Grid, work: Work, folder: Path) -> dict[str, pd.DataFrame]:
 
     comparisons = []
     for data, recipes in work:
-        outcomes = []
+        runner, outcomes = Runner(folder, data, plan.seeds), []
         for number, (cell, recipe) in enumerate(zip(plan.cells, recipes, strict=True), 1):
             logger.info("%s, cell %d of %d: %s", data.name, number, len(recipes), cell)
-            outcomes.append(Runner(folder, data).outcome(recipe, plan.seeds))
-        comparisons.append(Comparison(data, plan.cells, outcomes, Runner(folder, data).baselines(plan.seeds)))
+            outcomes.append(runner.outcome(recipe))
+        comparisons.append(Comparison(data, plan.cells, outcomes, runner.baselines()))
+    makers: dict[str, Callable[[Comparison], Iterator[Row]]] = {
+        "results": Comparison.results,
+        "effects": partial(Comparison.effects, vary=plan.vary),
+        "weights": Comparison.learned_weights,
+    }
     tables = {
-        "results": pd.DataFrame([row for own in comparisons for row in own.results()]),
-        "effects": pd.DataFrame([row for own in comparisons for row in own.effects(plan.vary)]),
-        "weights": pd.DataFrame([row for own in comparisons for row in own.learned_weights()]),
+        name: pd.DataFrame([{"dataset": each.data.name} | row for each in comparisons for row in make(each)])
+        for name, make in makers.items()
     }
     if len(plan.vary.get("multi_task", ())) == 2:
         tables["pos_regression"] = pos_regression(comparisons)

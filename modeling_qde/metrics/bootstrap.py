@@ -3,34 +3,27 @@
 A resample is a weight for each row, so that many are scored at once, and all systems on the same ones.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95
 FEWEST_ITEMS = 10  # with fewer, a bootstrap interval is far too narrow
-_CELLS = 500_000
 
 
-def resamples(groups: np.ndarray) -> Iterator[np.ndarray]:
-    """Blocks of row weights, the same on every call. The very first line is the data as they are."""
-    names, codes = np.unique(groups, return_inverse=True)
-    count, rng = len(names), np.random.default_rng(0)
-    yield np.ones((1, len(groups)))
-    step = max(20, _CELLS // len(groups))
-    for start in range(0, RESAMPLES, step):
-        draws = rng.integers(count, size=(min(step, RESAMPLES - start), count))
-        yield np.array([np.bincount(draw, minlength=count) for draw in draws], dtype=float)[:, codes]
+def resamples(count: int) -> np.ndarray:
+    """How often each resample draws each of `count` things. The first line is the data as they are."""
+    rng, drawn = np.random.default_rng(0), np.ones((1 + RESAMPLES, count), dtype=np.uint8)
+    for line in drawn[1:]:
+        line[:] = np.bincount(rng.integers(count, size=count), minlength=count)
+    return drawn
 
 
-def summarise(values: np.ndarray, items: int) -> tuple[float, float, float]:
+def summarise(name: str, values: np.ndarray) -> dict[str, float]:
     """A metric and the ends of its percentile interval, from its value under each line of `resamples`."""
-    found = values[1:][np.isfinite(values[1:])]
-    if items < FEWEST_ITEMS or not len(found):
-        return float(values[0]), np.nan, np.nan
-    low, high = np.quantile(found, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-    return float(values[0]), float(low), float(high)
+    found = np.sort(values[1:][np.isfinite(values[1:])])
+    tail = int(len(found) * (1 - CONFIDENCE) / 2)
+    low, high = (found[tail], found[-1 - tail]) if len(found) else (np.nan, np.nan)
+    return {name: float(values[0]), f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
 def error_metrics(weights: np.ndarray, errors: np.ndarray) -> dict[str, np.ndarray]:

@@ -7,26 +7,33 @@ from typing import Any
 
 import numpy as np
 
+from ..model.items import Item
 
-def _cell(item: Any) -> str:
+Means = dict[str, Any]  # `overall`, and `within` each cell
+
+
+def _cell(item: Item) -> str:
     # Labels on separate scales have separate origins, so a mean across scales would be too easy to beat.
-    scale = getattr(item, "scale", None)
-    return f"{item.stratum}\t{scale}" if scale else item.stratum
+    return f"{item.stratum}\t{item.scale}" if item.scale else item.stratum
 
 
-def fit_means(items: Sequence[Any]) -> dict[str, Any]:
+def labels_of(items: Sequence[Item]) -> np.ndarray:
+    return np.array([item.label for item in items], dtype=float)
+
+
+def fit_means(items: Sequence[Item]) -> Means:
     """The means, in a form that a config can store."""
     labels = defaultdict(list)
-    for item in items:
+    for item, label in zip(items, labels_of(items), strict=True):
         for cell in {item.stratum, _cell(item)}:
-            labels[cell].append(item.label)
+            labels[cell].append(label)
     return {
-        "overall": fmean(item.label for item in items),
-        "within": {c: fmean(own) for c, own in sorted(labels.items())},
+        "overall": fmean(labels_of(items)),
+        "within": {c: fmean(values) for c, values in sorted(labels.items())},
     }
 
 
-def group_means(means: dict[str, Any], items: Sequence[Any]) -> np.ndarray:
+def group_means(means: Means, items: Sequence[Item]) -> np.ndarray:
     """Each item's L1 or group mean, and the overall mean where that is not known."""
     within = means["within"]
     return np.array([within.get(_cell(item), within.get(item.stratum, means["overall"])) for item in items])

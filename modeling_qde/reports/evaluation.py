@@ -4,21 +4,20 @@ import numpy as np
 import pandas as pd
 
 from ..evaluation.result import Evaluation
-from ..evaluation.scores import FORM, KEYS, POS, part_names
-from ..evaluation.systems import MODEL, R2DE, RIVAL
 from ..evaluation.tables import BRACKETS, ERRORS, subsets, table, tables
-from ..evaluation.weights import LAYERS, OTHER, POS_LAYERS
+from ..evaluation.weights import MIXES, OTHER
 from ..metrics.errors import ALL
-from ..model.items import ITEM_TYPES
+from ..metrics.scores import part_names
+from ..metrics.systems import MODEL, R2DE, RIVAL
 from .evaluation_figures import error_bars, heat_maps, layer_shares, predicted_against_true
 from .page import Page
 
 MISSES = 15
 _ROWS = 400
 _BREAKDOWNS = {
-    POS: "Error by part of speech.",
-    FORM: "Cloze items have a gap of underscores; other stems neither have one nor end in a question mark.",
-    KEYS: "Items with one correct choice and with several.",
+    "part of speech": "Error by part of speech.",
+    "form": "Cloze items have a gap of underscores; other stems neither have one nor end in a question mark.",
+    "correct choices": "Items with one correct choice and with several.",
 }
 
 
@@ -39,7 +38,7 @@ def evaluation_report(result: Evaluation) -> Page:
     predicted = {
         name: result.systems[name].runs[0, :, 0] for name in (MODEL, RIVAL, R2DE) if name in result.systems
     }
-    stratum = ITEM_TYPES[result.bank.task].stratum_column
+    stratum = items[0].stratum_column
 
     page.heading("Predicted against true")
     for name, values in predicted.items():
@@ -83,16 +82,12 @@ def _breakdowns(page: Page, result: Evaluation) -> None:
 def _misses(result: Evaluation, stratum: str, predicted: np.ndarray, true: np.ndarray) -> pd.DataFrame:
     worst = np.argsort(-np.abs(predicted - true), kind="stable")[:MISSES]
     items = [result.bank.items[row] for row in worst]
-    texts = [
-        f"{item.en_target_word} ({item.L1_source_word}): {item.L1_context}"
-        if item.task == "vocabulary"
-        else item.question
-        for item in items
-    ]
     harder = (true[worst] > predicted[worst]) == (result.bank.higher_is == "harder")
     frame = pd.DataFrame(
         {
-            "item": [text if len(text) <= 200 else text[:199] + "…" for text in texts],
+            "item": [
+                text if len(text) <= 200 else text[:199] + "…" for text in (item.title for item in items)
+            ],
             "true": true[worst],
             "est.": predicted[worst],
             "proved": np.select([true[worst] == predicted[worst], harder], ["", "harder"], "easier"),
@@ -107,7 +102,6 @@ def _weights(page: Page, result: Evaluation) -> None:
     if not result.weights:
         return
     page.heading("Learned weights")
-    tasks = {"difficulty": LAYERS, "part of speech": POS_LAYERS}
-    if mixes := {task: result.weights[name] for task, name in tasks.items() if name in result.weights}:
+    if mixes := {task: result.weights[name] for name, (task, _) in MIXES.items() if name in result.weights}:
         layer_shares(page, mixes)
     page.table(pd.DataFrame(result.weights[OTHER].items(), columns=["weight", "value"]), digits=3)

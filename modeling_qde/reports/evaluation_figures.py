@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from scipy.stats import binned_statistic_2d
 
-from ..evaluation.systems import MODEL, R2DE, RIVAL, STRATUM_MEAN, ZERO_R, owner
 from ..metrics.bootstrap import CONFIDENCE
+from ..metrics.systems import MODEL, R2DE, RIVAL, STRATUM_MEAN, ZERO_R, owner
 from .page import BLUE, GREY, ORANGE, Page
 
 _MARKS = {
@@ -46,11 +46,11 @@ def error_bars(page: Page, rows: pd.DataFrame, caption: str) -> None:
     with page.figure(caption, max(2.6, 1.2 + 0.11 * len(shown) * (len(systems) + 1))) as figure:
         axes = figure.subplots()
         for place, name in enumerate(systems):
-            own = rows[rows["system"] == name].set_index("part").loc[shown.index]
+            scores = rows[rows["system"] == name].set_index("part").loc[shown.index]
             heights = np.arange(len(shown)) + (place + 1) / (len(systems) + 1) - 0.5
             marker, colour = _MARKS[name]
-            axes.hlines(heights, own["rmse_low"], own["rmse_high"], color=colour, linewidth=1)
-            axes.plot(own["rmse"], heights, marker, color=colour, markersize=4, label=name)
+            axes.hlines(heights, scores["rmse_low"], scores["rmse_high"], color=colour, linewidth=1)
+            axes.plot(scores["rmse"], heights, marker, color=colour, markersize=4, label=name)
         for band in range(0, len(shown), 2):
             axes.axhspan(band - 0.5, band + 0.5, color=GREY, alpha=0.08, linewidth=0)
         labels = [
@@ -74,9 +74,9 @@ def heat_maps(
     counts = binned_statistic_2d(*points, None, "count", edges).statistic
     means = {
         name: np.where(
-            counts >= _FEWEST_IN_CELL, binned_statistic_2d(*points, own, "mean", edges).statistic, np.nan
+            counts >= _FEWEST_IN_CELL, binned_statistic_2d(*points, values, "mean", edges).statistic, np.nan
         )
-        for name, own in errors.items()
+        for name, values in errors.items()
     }
     largest = np.nan_to_num(list(means.values())).max()
     maps = [

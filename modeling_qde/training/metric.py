@@ -1,13 +1,15 @@
 """The `evaluate` metric that `Trainer` reports. It is defined here, so it needs no network."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import datasets
 import evaluate
 import numpy as np
+from numpy.typing import ArrayLike
+from transformers import EvalPrediction
 
 from ..metrics.errors import ALL, regression_metrics, stratum_rows
+from ..model.items import Item
 
 
 class DifficultyMetric(evaluate.Metric):
@@ -37,10 +39,12 @@ class DifficultyMetric(evaluate.Metric):
         return scores
 
 
-def metrics_for(items: Sequence[Any], pos_labels: Sequence[str]) -> Callable[[Any], dict[str, float]]:
+def metrics_for(
+    items: Sequence[Item], pos_labels: Sequence[str]
+) -> Callable[[EvalPrediction], dict[str, float]]:
     """`compute_metrics` for a `Trainer` whose evaluation set holds `items`, in their order."""
 
-    def compute(outputs: Any) -> dict[str, float]:
+    def compute(outputs: EvalPrediction) -> dict[str, float]:
         logits, *rest = (
             outputs.predictions if isinstance(outputs.predictions, tuple) else (outputs.predictions,)
         )
@@ -55,9 +59,9 @@ def metrics_for(items: Sequence[Any], pos_labels: Sequence[str]) -> Callable[[An
     return compute
 
 
-def pos_hits(items: Sequence[Any], logits: Any, pos_labels: Sequence[str]) -> list[bool | None]:
+def pos_hits(items: Sequence[Item], logits: ArrayLike, pos_labels: Sequence[str]) -> list[bool | None]:
     """Whether the POS head is right about each item, and None for an item without a POS label."""
     return [
-        pos_labels[guess] == item.en_target_pos if item.en_target_pos else None
-        for item, guess in zip(items, logits.argmax(1), strict=True)
+        pos_labels[guess] == item.pos if item.pos else None
+        for item, guess in zip(items, np.asarray(logits).argmax(1), strict=True)
     ]

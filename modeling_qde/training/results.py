@@ -1,22 +1,27 @@
 """What a run writes into `config.record`, and the plain verdict that follows from it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from ..files import item_groups
-from ..metrics.errors import ALL, regression_metrics, rmse, stratum_rows
-from ..metrics.means import fit_means, group_means
-from ..metrics.verdict import against_baseline, beats
-from ..model.intervals import DEFAULT_LEVEL, MIN_ITEMS, calibrate_intervals, half_width
-from ..model.items import ITEM_TYPES
+from ..metrics.bootstrap import interval_metrics
+from ..metrics.errors import regression_metrics, rmse, stratum_rows
+from ..metrics.means import Means, fit_means
+from ..metrics.scores import Scorer
+from ..metrics.systems import MODEL, mean_baselines, without_intervals
+from ..metrics.verdict import Verdict, judge
+from ..model.configuration_qde import DifficultyConfig
+from ..model.intervals import MIN_ITEMS, calibrate_intervals
+from ..model.items import Item
+from ..model.records import ALL, HELD_OUT, Scores
 
-HELD_OUT = "held_out"
-Split = tuple[Sequence[Any], Sequence[Any]]  # the items that trained, and those that were then predicted
+Split = tuple[Sequence[Item], Sequence[Item]]  # the items that trained, and those that were then predicted
 
 
 def record_training(
@@ -51,52 +56,57 @@ def record_held_out(
     if config.intervals and config.task == "question":
         ratio = 1.0 if ungrouped is None else rmse(ungrouped) / (rmse(errors) or 1)
         config.intervals["other_spread"] = max(1.0, ratio)
-    baseline = np.concatenate([group_means(fit_means(trained), held) for trained, held in splits])
-    config.record["results"] = {HELD_OUT: _scores(items, estimates, baseline)}
+    config.note(results={HELD_OUT: held_out_scores(splits, estimates)})
 
 
 def record_split(model: Any, name: str, items: Sequence[Any]) -> None:
     """Record the errors, and the intervals' coverage, on items that played no part in the run."""
-    estimates = np.array([row["prediction"] for row in model.predict(items, allow_unknown_l1=True)])
-    scores = _scores(items, estimates, group_means(model.config.record["means"], items))
-    halves = np.array(
-        [half_width(model.config.intervals, item.stratum, DEFAULT_LEVEL) for item in items], dtype=float
+    rows, run = model.predict(items, allow_unknown_l1=True), model.config.run
+    estimates, lower, upper = ([row[n] for row in rows] for n in ("prediction", "lower", "upper"))
+    model.config.note(results=run.results | {name: split_scores(items, estimates, run.means, lower, upper)})
+
+
+def split_scores(
+    items: Sequence[Item], estimates: ArrayLike, means: Means, lower: ArrayLike, upper: ArrayLike
+) -> Scores:
+    """The errors and coverage on items that played no part in a run, beside the `means` that it recorded."""
+    return _scores(
+        items, mean_baselines(means, items) | {MODEL: np.array([estimates, lower, upper], float).T}
     )
-    covered = np.abs(estimates - [item.label for item in items]) <= halves
-    for stratum, rows in stratum_rows([item.stratum for item in items]).items():
-        if not np.isnan(halves[rows]).any():
-            scores[stratum]["coverage"] = round(float(covered[rows].mean()), 4)
-    model.config.record["results"][name] = scores
 
 
-def _scores(items: Sequence[Any], estimates: np.ndarray, baseline: np.ndarray) -> dict[str, dict[str, Any]]:
-    labels = np.array([item.label for item in items])
-    scores: dict[str, dict[str, Any]] = {}
+def held_out_scores(splits: Sequence[Split], estimates: ArrayLike) -> Scores:
+    """The errors of `estimates`, which are for the held-out items of each split in turn."""
+    means = [mean_baselines(fit_means(trained), held) for trained, held in splits]
+    runs = {name: np.concatenate([split[name] for split in means]) for name in means[0]}
+    return _scores(
+        [item for _, held in splits for item in held], runs | {MODEL: without_intervals(estimates)}
+    )
+
+
+def _scores(items: Sequence[Item], runs: Mapping[str, np.ndarray]) -> Scores:
+    scorer = Scorer(items)
+    found = judge(scorer, {name: run[None] for name, run in runs.items()}, scorer.parts[ALL])
+    scores: Scores = {}
     for stratum, rows in stratum_rows([item.stratum for item in items]).items():
-        metrics = regression_metrics(estimates[rows], labels[rows])
-        metrics["baseline_rmse"] = rmse(baseline[rows] - labels[rows])
+        (estimates, lower, upper), labels = runs[MODEL][rows].T, scorer.labels[rows]
+        metrics = regression_metrics(estimates, labels) | {
+            "baseline_rmse": rmse(runs[found.system][rows, 0] - labels),
+            "coverage": interval_metrics(np.ones((1, len(rows))), lower, upper, labels)["coverage"].item(),
+        }
         scores[stratum] = {"rows": len(rows)} | {
             n: round(v, 4) for n, v in metrics.items() if math.isfinite(v)
         }
-    groups = item_groups(items)
-    scores[ALL]["items"] = len(set(groups))
-    scores[ALL]["beats_baseline"] = beats(estimates - labels, baseline - labels, groups)
+    scores[ALL] = found._asdict() | scores[ALL]
     return scores
 
 
-def verdict(config: Any) -> str:
+def verdict(config: DifficultyConfig) -> str:
     """How the model compares with the mean on held-out items, in plain words."""
-    scores = config.record["results"][HELD_OUT][ALL]
-    mean = "the mean" + (
-        f" of each {ITEM_TYPES[config.task].stratum_column}" if len(config.strata) > 1 else ""
+    scores = config.run.results[HELD_OUT][ALL]
+    text = Verdict(**{name: scores[name] for name in Verdict._fields if name in scores}).sentence(
+        "held-out item"
     )
-    mean += (
-        " and scale"
-        if config.scale_offsets and len(config.strata) > 1
-        else " of each scale" * bool(config.scale_offsets)
-    )
-    items = f"{scores['items']:,} held-out items"
-    text = against_baseline(mean, scores["rmse"], scores["baseline_rmse"], scores["beats_baseline"], items)
     if config.intervals is None:
         text += f" It gives no intervals: they need {MIN_ITEMS} held-out items or more."
     return text

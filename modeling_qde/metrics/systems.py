@@ -1,13 +1,13 @@
 """What is scored side by side: the model, a rival, and the baselines."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..metrics.means import group_means
+from ..model.items import Item
+from .means import Means, group_means
 
 MODEL, RIVAL = "model", "rival"
 ZERO_R, STRATUM_MEAN, R2DE = "ZeroR", "group mean", "R2DE"
@@ -32,23 +32,23 @@ def without_intervals(predictions: ArrayLike) -> np.ndarray:
     return np.pad(np.asarray(predictions, dtype=float)[:, None], ((0, 0), (0, 2)), constant_values=np.nan)
 
 
-def mean_baselines(means: dict[str, Any], items: Sequence[Any]) -> dict[str, np.ndarray]:
+def mean_baselines(means: Means, items: Sequence[Item]) -> dict[str, np.ndarray]:
     return {
         ZERO_R: without_intervals([means["overall"]] * len(items)),
         STRATUM_MEAN: without_intervals(group_means(means, items)),
     }
 
 
-def mean_name(system: str, items: Sequence[Any]) -> str:
+def mean_name(system: str, items: Sequence[Item]) -> str:
     """A mean baseline in words."""
     if system == ZERO_R:
         return "the overall mean"
     stratum = items[0].stratum_column
-    cells = {stratum: any(i.stratum for i in items), "scale": any(getattr(i, "scale", None) for i in items)}
+    cells = {stratum: any(i.stratum for i in items), "scale": any(i.scale for i in items)}
     return "the mean of each " + (" and ".join(name for name, used in cells.items() if used) or stratum)
 
 
-def baseline_systems(runs: dict[str, np.ndarray], items: Sequence[Any], source: str) -> dict[str, System]:
+def baseline_systems(runs: Mapping[str, np.ndarray], items: Sequence[Item], source: str) -> dict[str, System]:
     """The baselines among `runs`, fitted on `source`, less a group mean that equals ZeroR."""
     names = [ZERO_R]
     if not np.array_equal(runs[ZERO_R], runs[STRATUM_MEAN], equal_nan=True):
