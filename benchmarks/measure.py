@@ -54,14 +54,16 @@ def stock_text(row, separator):
 
 def save_untrained(task, encoder, folder, layers=None):
     """The paper's model for `task` on `encoder`. Its heads are random, which changes no timing."""
-    from modeling_qde.model.configuration_qde import CONFIGS
     from modeling_qde.pretrained import load_pretrained
+    from modeling_qde.pretrained.models import MODELS
 
     parts = load_pretrained(
         {"encoder": encoder, "encoder_layers": layers, "encoder_dropout": None, "readers": []}
     )
     settings = {"pos_labels": ["noun", "verb"]} if task == "vocabulary" else {}
-    parts.assemble(CONFIGS[task](encoder_config=parts.encoder.config, **settings)).save_pretrained(folder)
+    parts.assemble(
+        MODELS[task].config_class(encoder_config=parts.encoder.config, **settings)
+    ).save_pretrained(folder)
 
 
 def show(rows, *headers, title=None):

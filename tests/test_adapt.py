@@ -85,7 +85,7 @@ def test_one_base_serves_each_row_by_its_l1(adapted, tmp_path):
 
 
 def test_a_harmful_adaptation_leaves_the_rescaled_base(lexical_model, tmp_path, monkeypatch):
-    monkeypatch.setattr(adaptation, "blend", lambda config, network, kernel: network + 1e4)
+    monkeypatch.setattr(adaptation, "blend", lambda network, kernel: (0.5, network + 1e4))
     record = adapt(FRENCH, tmp_path / "fr", lexical_model, learning_rate=1e-2).config.record
     kept = values(load_model(tmp_path / "fr").predict(NEW))
     rough = values(load_model(lexical_model).predict(NEW, allow_unknown_l1=True))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from modeling_qde.model.heads import KernelHead
+from modeling_qde.model.kernel import KernelHead
 from modeling_qde.training.kernel import KernelData, fit_kernel, fit_prior, fit_weights
 
 

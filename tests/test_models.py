@@ -146,4 +146,4 @@ def test_further_training_drops_the_old_intervals(vocabulary_model):
     assert model.predict(ROWS["vocabulary"])[0]["lower"] is not None
     model.train()(**model.processor(ROWS["vocabulary"]))
     assert model.predict(ROWS["vocabulary"])[0]["lower"] is None
-    assert "results" not in model.config.record
+    assert not model.config.run.results

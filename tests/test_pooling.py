@@ -9,7 +9,9 @@ from tiny import encoder_config
 
 from modeling_qde import MmBertForDifficultyWithPOSConfig
 from modeling_qde.model.acceleration import mean_vectors
-from modeling_qde.model.heads import NO_LABEL, KernelHead, MlpHead, Pooler, UncertaintyLoss, WordTable
+from modeling_qde.model.heads import NO_LABEL, MlpHead, Pooler, UncertaintyLoss
+from modeling_qde.model.kernel import KernelHead
+from modeling_qde.model.word_table import WordTable
 
 RNG = np.random.default_rng(0)
 LAYERS = RNG.normal(size=(3, 2, 5, 32))

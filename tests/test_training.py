@@ -14,10 +14,10 @@ from modeling_qde.cli import main
 from modeling_qde.files import read_items
 from modeling_qde.training import trainer
 from modeling_qde.training.build import choose_encoder
+from modeling_qde.training.encoding import Encoded
 from modeling_qde.training.finetune import run_trainer
 from modeling_qde.training.fitting import hold_out
 from modeling_qde.training.metric import DifficultyMetric
-from modeling_qde.training.readers import Encoded
 from modeling_qde.training.recipe import Recipe, load_recipe
 
 ROWS, NEW = vocabulary_rows(40), vocabulary_rows(30, seed=1)
@@ -256,8 +256,8 @@ def test_training_from_an_answer_log(encoders, tmp_path, caplog):
         ({"encoder": "no/such/encoder"}, "no/such/encoder cannot be loaded"),
         ({"recipe": "nope"}, "those are baseline, "),
         ({"epoch": 2}, "did you mean epochs"),
-        ({"batch_size": 0}, "batch_size must be above 0"),
-        ({"layer_pooling": "sum"}, "one of none, mean"),
+        ({"batch_size": 0}, "batch_size must be greater than 0"),
+        ({"layer_pooling": "sum"}, "must be 'none', 'mean'"),
         ({"encoding": "all"}, "not a setting of vocabulary"),
     ],
 )
@@ -269,7 +269,7 @@ def test_bad_input_is_named_and_leaves_nothing(quick, tmp_path, settings, messag
 
 def test_a_model_is_replaced_only_on_request(quick):
     quick(epochs=1)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         quick()
     assert len(quick(overwrite=True).config.record["history"]) == 3
 

@@ -7,7 +7,6 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
-from modeling_qde.model.configuration_qde import CONFIGS
 from modeling_qde.pretrained.models import MODELS
 
 ARCHITECTURES = ("bert", "distilbert", "xlm-roberta", "modernbert")
@@ -107,7 +106,7 @@ def new_model(task="vocabulary", kind="bert", **settings):
     torch.manual_seed(0)
     if task == "vocabulary":
         settings = {"pos_labels": ["adverb", "noun"], "label_name": "GLMM_score"} | settings
-    model = MODELS[task](CONFIGS[task](encoder_config=encoder_config(kind), **settings))
+    model = MODELS[task](MODELS[task].config_class(encoder_config=encoder_config(kind), **settings))
     model.set_tokenizer(tokenizer(kind))
     return model.eval()
 

@@ -22,11 +22,10 @@ def run(args: argparse.Namespace) -> None:
     options = {"merge": args.merge, "columns": args.columns, "overwrite": args.overwrite}
     config = adapt(args.items, args.output, args.model, **options, **recipe_settings(args)).config
     show_results(config)
-    record = config.record
+    run = config.run
     print(
-        f"Held-out RMSE: {record['rmse_before']:.3f} for the base on the new scale, "
-        f"{record['rmse_after']:.3f} adapted."
+        f"Held-out RMSE: {run.rmse_before:.3f} for the base on the new scale, {run.rmse_after:.3f} adapted."
     )
-    if record["kept"] == "rescaled":
+    if run.kept == "rescaled":
         print("Adapting did not help, so only the new scale and intervals were kept.")
     print(f"Saved the {'model' if args.merge else 'adapter'} in {args.output}")

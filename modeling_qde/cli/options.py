@@ -28,7 +28,11 @@ def _typed(text: str) -> str:
 
 class _MapColumn(argparse.Action):
     def __call__(
-        self, parser: Any, namespace: Any, values: str | Sequence[Any] | None, option: Any = None
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option: str | None = None,
     ) -> None:
         name, equals, header = str(values).partition("=")
         if not (name and equals):

@@ -10,7 +10,6 @@ from ..model.intervals import DEFAULT_LEVEL
 from ..processes import is_writer
 from .options import add_columns, add_model, add_overwrite, add_precision
 
-SHOWN = {"vocabulary": ("L1", "L1_source_word", "en_target_word"), "question": ("group", "question")}
 SHOWN_CHARACTERS = 60
 
 
@@ -90,7 +89,7 @@ def _show(items: Any, frame: Any) -> None:
     from .terminal import print_table
 
     shown: dict[str, Any] = {}
-    for name in ("item_id", *SHOWN[items.task]):
+    for name in ("item_id", *items.items[0].shown):
         if any(texts := [getattr(item, name) or "" for item in items.items]):
             shown[name] = list(map(_clipped, texts))
     shown |= {name: frame[name].tolist() for name in ("prediction", "lower", "upper")}
@@ -111,7 +110,9 @@ def _direction(pairs: Iterable[tuple[str, str]]) -> str:
     strata: dict[str, set[str]] = {}
     for way, stratum in pairs:
         strata.setdefault(way, set()).add(stratum)
-    ways = [way if len(strata) == 1 else f"{way} for {', '.join(sorted(own))}" for way, own in strata.items()]
+    ways = [
+        way if len(strata) == 1 else f"{way} for {', '.join(sorted(names))}" for way, names in strata.items()
+    ]
     return f"Higher is {' and '.join(ways)}."
 
 

@@ -1,10 +1,13 @@
 """Train a model on labelled items. The task follows from the columns."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..model.errors import InputError
 from .options import add_columns, add_overwrite, add_recipe, recipe_settings
+
+if TYPE_CHECKING:
+    from ..model.configuration_qde import DifficultyConfig
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,14 +48,14 @@ def run(args: argparse.Namespace) -> None:
     print(f"Saved the model in {args.output}")
 
 
-def show_results(config: Any) -> None:
+def show_results(config: "DifficultyConfig") -> None:
     import pandas as pd
 
     from ..training.results import verdict
     from .terminal import print_table
 
-    for split, scores in config.record["results"].items():
-        frame = pd.DataFrame([{"": stratum, **own} for stratum, own in scores.items()])
+    for split, scores in config.run.results.items():
+        frame = pd.DataFrame([{"": stratum, **metrics} for stratum, metrics in scores.items()])
         shown = ["", "rows", "rmse", "baseline_rmse", "mae", "pearson", "spearman", "coverage"]
         name = split.replace("_", "-").capitalize()
         title = f"{name} items ({config.label_name}: higher is {config.higher_is})"

@@ -1,4 +1,4 @@
-"""Number formats and matrix products: what the hardware does fastest, within rounding of the exact result."""
+"""Running encoders as fast as the hardware can: number formats, packed matrices and like-length batches."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from .configuration_qde import check_choice
 from .records import PRECISIONS
@@ -22,10 +23,10 @@ _known: WeakKeyDictionary[nn.Module, dict[Hashable, tuple[Any, Any]]] = WeakKeyD
 
 def derived(owner: nn.Module, name: Hashable, sources: Sequence[Tensor], build: Callable[[], Value]) -> Value:
     """`build()`, which runs again only once one of `sources` has changed."""
-    own, stamp = _known.setdefault(owner, {}), [_stamp(tensor) for tensor in sources]
-    if name not in own or own[name][0] != stamp:
-        own[name] = stamp, build()
-    return own[name][1]
+    values, stamp = _known.setdefault(owner, {}), [_stamp(tensor) for tensor in sources]
+    if name not in values or values[name][0] != stamp:
+        values[name] = stamp, build()
+    return values[name][1]
 
 
 def _stamp(tensor: Tensor) -> tuple[int, int, list[float]]:
@@ -57,6 +58,11 @@ def uses_bf16(precision: str, device_type: str, width: int) -> bool:
     return precision == "bf16" or (precision == "auto" and width >= NARROW_ENCODER and has_bf16(device_type))
 
 
+def full_precision(tensor: Tensor) -> torch.autocast:
+    """No autocast on that tensor's device. Heads run so: a bf16 estimate has two decimals at best."""
+    return torch.autocast(tensor.device.type, enabled=False)
+
+
 def can_pack(device_type: str, dtype: torch.dtype) -> bool:
     """Whether oneDNN has kernels of its own for this processor and format."""
     x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
@@ -82,10 +88,10 @@ def _packed(linear: nn.Linear, dtype: torch.dtype) -> PackedMatrix:
 
 
 @contextmanager
-def replacing_forward(forwards: Mapping[Any, Callable[..., Tensor]]) -> Iterator[None]:
+def replacing_forward(forwards: Mapping[nn.Module, Callable[..., Tensor]]) -> Iterator[None]:
     """Meanwhile, each module runs its function in place of its class's `forward`."""
     for module, forward in forwards.items():
-        module.forward = forward
+        vars(module)["forward"] = forward
     try:
         yield
     finally:
@@ -94,7 +100,7 @@ def replacing_forward(forwards: Mapping[Any, Callable[..., Tensor]]) -> Iterator
 
 
 @contextmanager
-def plain_attention(encoder: Any, longest: int) -> Iterator[None]:
+def plain_attention(encoder: PreTrainedModel, longest: int) -> Iterator[None]:
     """On a CPU, plain products beat the fused attention kernel on short texts, and by far in training."""
     fused = encoder.config._attn_implementation
     if encoder.device.type == "cpu" and longest <= SHORT_TEXT:
@@ -106,7 +112,7 @@ def plain_attention(encoder: Any, longest: int) -> Iterator[None]:
 
 
 @contextmanager
-def first_token_only(encoder: Any, enabled: bool) -> Iterator[None]:
+def first_token_only(encoder: PreTrainedModel, enabled: bool) -> Iterator[None]:
     """For a caller that reads only the first token: the last layer of a BERT or XLM-R finishes no other."""
     with ExitStack() as stack:
         if enabled and encoder.config.model_type in ("bert", "roberta", "xlm-roberta"):
@@ -118,7 +124,7 @@ def first_token_only(encoder: Any, enabled: bool) -> Iterator[None]:
 
 
 @contextmanager
-def fast_inference(encoders: Sequence[Any], precision: str, longest: int) -> Iterator[None]:
+def fast_inference(encoders: Sequence[PreTrainedModel], precision: str, longest: int) -> Iterator[None]:
     """Run `encoders` without gradients, in the precision asked for or else the fastest."""
     device = encoders[0].device.type
     bf16 = uses_bf16(precision, device, encoders[0].config.hidden_size)
@@ -129,7 +135,7 @@ def fast_inference(encoders: Sequence[Any], precision: str, longest: int) -> Ite
             if can_pack(device, dtype) and encoder.dtype in (dtype, torch.float32):
                 # A layer that has a `forward` of its own is offloaded, or in training.
                 linears = [m for m in encoder.modules() if type(m) is nn.Linear and "forward" not in vars(m)]
-                stack.enter_context(replacing_forward({own: _packed(own, dtype) for own in linears}))
+                stack.enter_context(replacing_forward({layer: _packed(layer, dtype) for layer in linears}))
         # One autocast block for all batches, so that each weight is converted once.
         with torch.no_grad(), torch.autocast(device, torch.bfloat16, enabled=bf16):
             yield
@@ -177,9 +183,9 @@ def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
 def mean_vectors(read: Callable[[Tensor, Tensor], Tensor], ids: Tensor, mask: Tensor) -> Tensor:
     """The mean of `read(ids, mask)` over each row's tokens. A row that is repeated is read once."""
     distinct, copies = torch.stack([ids, mask], 1).cpu().unique(dim=0, return_inverse=True)
-    lengths = distinct[:, 1].sum(1).tolist()
+    lengths = distinct[:, 1].sum(1).clamp_min(1).tolist()
     batches, vectors = list(like_length_batches(lengths, ids.device)), []
     for rows in batches:
-        own_ids, own_mask = distinct[rows, :, : lengths[rows[-1]]].to(ids.device).unbind(1)
-        vectors.append(masked_mean(read(own_ids, own_mask).float(), own_mask))
+        batch_ids, batch_mask = distinct[rows, :, : lengths[rows[-1]]].to(ids.device).unbind(1)
+        vectors.append(masked_mean(read(batch_ids, batch_mask).float(), batch_mask))
     return in_order(vectors, batches)[copies]

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 NOTE_BYTES = 2**14
 
@@ -29,24 +30,24 @@ class Adaptation(nn.Module):
         self.register_buffer("offsets", torch.zeros(2))
 
 
-def read_note(adaptation: Any) -> dict[str, Any]:
+def read_note(adaptation: Adaptation) -> dict[str, Any]:
     note = adaptation.note
     return json.loads(note.cpu().numpy().tobytes().rstrip(b"\0")) if note[0] else {}
 
 
-def write_note(adaptation: Any, settings: dict[str, Any]) -> None:
+def write_note(adaptation: Adaptation, settings: dict[str, Any]) -> None:
     text = json.dumps(settings, separators=(",", ":")).encode()
     adaptation.note.copy_(torch.tensor(list(text.ljust(NOTE_BYTES, b"\0"))))
 
 
-def adapter_names(model: Any) -> dict[str, str]:
+def adapter_names(model: PreTrainedModel) -> dict[str, str]:
     """The name of the loaded adapter for each L1."""
-    copies = getattr(getattr(model, "adaptation", None), "modules_to_save", {})
-    return {l1: name for name, own in copies.items() for l1 in read_note(own).get("strata", ())}
+    copies = getattr(model.adaptation, "modules_to_save", {})  # peft wraps the module, with a copy for each
+    return {l1: name for name, copy in copies.items() for l1 in read_note(copy).get("strata", ())}
 
 
 @contextmanager
-def using_adapter(model: Any, name: str | None) -> Iterator[None]:
+def using_adapter(model: PreTrainedModel, name: str | None) -> Iterator[None]:
     """Run with one adapter, or with None as the base model, and then put everything back."""
     if not adapter_names(model):
         yield

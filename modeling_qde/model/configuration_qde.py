@@ -53,6 +53,7 @@ class DifficultyConfig(PreTrainedConfig):
     label_mean: float = 0.0
     label_std: float = 1.0
     strata: list[str] = field(default_factory=list)
+    pos_labels: list[str] = field(default_factory=list)
     scale_offsets: dict[str, float] = field(default_factory=dict)
 
     # What training measured and recorded.
@@ -83,10 +84,9 @@ class DifficultyConfig(PreTrainedConfig):
         """Replace fields of `run`."""
         self.record = replace(self.run, **facts).to_json()
 
-    @property
-    def feature_count(self) -> int:
-        """How many numbers the network reads beside the tokens."""
-        return len(self.features)
+    def reader_configs(self) -> list[tuple[Any, bool]]:
+        """Each further encoder's config, and whether it shares the main one's tokenizer and embeddings."""
+        return []
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)
@@ -116,7 +116,6 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
     input_fields: list[str] = field(default_factory=lambda: list(VOCABULARY_FIELDS))
     head_size: int | None = None  # the encoder's width when None
     multi_task: bool = True
-    pos_labels: list[str] = field(default_factory=list)
     # The shape of the table of English word vectors that the kernel head reads.
     word_count: int = 0
     word_size: int = 0
@@ -132,14 +131,8 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
             raise InputError("input_fields must include en_target_word")
         super().__post_init__(**kwargs)
 
-    @property
-    def measure_count(self) -> int:
-        """How many measures each reader takes."""
-        return 19 if self.rival_words else 4
-
-    @property
-    def feature_count(self) -> int:
-        return len(self.features) + len(self.readers) * self.measure_count
+    def reader_configs(self) -> list[tuple[Any, bool]]:
+        return [(AutoConfig.for_model(**reader["config"]), reader["shared"]) for reader in self.readers]
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -185,11 +178,6 @@ class BertForQDEConfig(DifficultyConfig):
             "key": "B",
         }
         return [item, *(item | {"group": group} for group in self.strata[:EXAMPLE_STRATA])]
-
-
-CONFIGS: dict[str, type[DifficultyConfig]] = {
-    config.task: config for config in (MmBertForDifficultyWithPOSConfig, BertForQDEConfig)
-}
 
 
 def check_format(version: int) -> None:

@@ -3,102 +3,88 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
-import torch
+from torch import Tensor
+from transformers import PreTrainedModel
 
 from .acceleration import derived, fast_inference, first_token_only, in_order, like_length_batches
 from .adapters import adapter_names, using_adapter
+from .configuration_qde import DifficultyConfig
 from .intervals import DEFAULT_LEVEL, MIN_ITEMS, check_level, half_width, spread_of
-from .items import ITEM_TYPES, read_rows
+from .items import Item, read_rows
+from .processing_qde import Batch, Example, InputSource
 
 logger = logging.getLogger(__name__)
 
-Examples = Sequence[dict[str, Any]]
+Examples = Sequence[Example]
 
 CHUNK_ITEMS = 4096  # sorted by length together, and all that is held in memory
-READER_ITEMS = 512  # whose parts are sorted by length together
 
 
-def _lock(model: Any) -> threading.RLock:
+def _lock(model: PreTrainedModel) -> threading.RLock:
     """Adapters and the fast path are switched on in the model itself, so threads take turns."""
     return derived(model, "lock", (), threading.RLock)
 
 
-@contextmanager
-def predicting(model: Any, precision: str) -> Iterator[None]:
-    """Meanwhile, dropout and gradients are off, and the encoders take the fast path."""
-    encoders = [model.encoder, *(reader.encoder for reader in getattr(model, "readers", ()))]
-    with _lock(model), fast_inference(encoders, precision, model.config.max_length):
-        training = model.training
+def run_batches(
+    model: PreTrainedModel,
+    examples: Examples,
+    step: Callable[[Batch], Tensor],
+    precision: str = "auto",
+    batches: Iterable[list[int]] | None = None,
+) -> Tensor:
+    """`step(batch)` for all examples, in their order, with dropout and gradients off and on the fast path."""
+    device, collate, training = model.device, model.processor.collate, model.training
+    batches = list(batches or _by_length(model, examples))
+    with _lock(model), fast_inference(model.encoders, precision, model.config.max_length):
         model.eval()
         try:
-            yield
+            padded = (collate([examples[place] for place in places]) for places in batches)
+            results = [step({n: t.to(device) for n, t in batch.items()}).float().cpu() for batch in padded]
         finally:
-            if training:
-                model.train()
-
-
-def _run(model: Any, examples: Examples, step: Callable[..., Any], batches: list[list[int]]) -> torch.Tensor:
-    device, collate, results = model.device, model.processor.collate, []
-    for places in batches:
-        batch = collate([examples[place] for place in places])
-        results.append(step(**{name: t.to(device) for name, t in batch.items()}).float().cpu())
+            model.train(training)
     return in_order(results, batches)
 
 
-def run_batches(
-    model: Any,
-    examples: Examples,
-    step: Callable[..., torch.Tensor],
-    precision: str = "auto",
-    batch_size: int | None = None,
-) -> torch.Tensor:
-    """`step(**batch)` for all encoded examples, in their order."""
-    lengths = [len(example["input_ids"]) for example in examples]
-    with predicting(model, precision):
-        return _run(model, examples, step, list(like_length_batches(lengths, model.device, batch_size)))
+def _by_length(model: PreTrainedModel, examples: Examples, most: int | None = None) -> Iterator[list[int]]:
+    return like_length_batches([len(example["input_ids"]) for example in examples], model.device, most)
 
 
-def read_meanings(model: Any, examples: Examples, precision: str) -> torch.Tensor:
-    """What the frozen encoders find in each example."""
-    if model.config.task == "question":
-        return run_batches(model, examples, model.meanings, precision)
-    # Readers batch the parts themselves, and read a word once for all the L1s that are in a step together.
-    by_word = torch.tensor([example["word_keys"] for example in examples]).argsort()
-    with predicting(model, precision):
-        return _run(model, examples, model.meanings, [step.tolist() for step in by_word.split(READER_ITEMS)])
+def read_source(model: PreTrainedModel, source: InputSource, examples: Examples, precision: str) -> Tensor:
+    batches = source.batches(examples, model.device)
+    return run_batches(model, examples, partial(model.columns, source), precision, batches)
 
 
-def with_meanings(examples: Examples, meanings: Iterable[torch.Tensor]) -> list[dict[str, Any]]:
-    """The examples with what the frozen encoders found, in place of those encoders' inputs."""
-    return [
-        {name: value for name, value in example.items() if name != "part_ids"} | {"meanings": found}
-        for example, found in zip(examples, meanings, strict=True)
-    ]
+def with_columns(examples: Examples, source: InputSource, rows: Iterable[Tensor]) -> list[Example]:
+    """The examples with a source's columns, which need not be worked out again."""
+    return [example | {source.name: row} for example, row in zip(examples, rows, strict=True)]
 
 
-def after_readers(model: Any, examples: Examples, precision: str) -> Examples:
-    """The examples as the main encoder needs them. Readers are faster in a pass of their own."""
-    if not getattr(model.config, "readers", None) or "meanings" in examples[0]:
-        return examples
-    return with_meanings(examples, read_meanings(model, examples, precision))
+def after_readers(model: PreTrainedModel, examples: Examples, precision: str) -> Examples:
+    """The examples with the columns of each source that is faster in a pass of its own."""
+    for source in model.sources:
+        if source.runs_encoder and source.name not in examples[0]:
+            examples = with_columns(examples, source, read_source(model, source, examples, precision))
+    return examples
 
 
-def estimates(model: Any, examples: Examples, precision: str, batch_size: int | None = None) -> torch.Tensor:
+def estimates(
+    model: PreTrainedModel, examples: Examples, precision: str, batch_size: int | None = None
+) -> Tensor:
     config, examples = model.config, after_readers(model, examples, precision)
-    pools_parts = config.task == "question" and config.kernel_points
-    first_only = (config.layer_pooling, config.token_pooling) == ("none", "cls") and not pools_parts
+    batches = _by_length(model, examples, batch_size)
+    first_only = (config.layer_pooling, config.token_pooling) == ("none", "cls")
     with _lock(model), first_token_only(model.encoder, first_only):
-        return run_batches(model, examples, lambda **b: model(**b).logits[:, 0], precision, batch_size)
+        return run_batches(model, examples, lambda batch: model(**batch).logits[:, 0], precision, batches)
 
 
 def iter_predictions(
-    model: Any,
-    rows: Iterable[Any],
+    model: PreTrainedModel,
+    rows: Iterable[object],
     *,
     level: float = DEFAULT_LEVEL,
     precision: str = "auto",
@@ -115,17 +101,17 @@ def iter_predictions(
     adapters, l1s = adapter_names(model), () if allow_unknown_l1 else model.known_strata
     rows, done, explained = iter(rows), 0, set() if explained is None else explained
     while chunk := list(islice(rows, CHUNK_ITEMS)):
-        items = read_rows(chunk, ITEM_TYPES[model.config.task], l1s, start=done)
+        items = read_rows(chunk, model.config.item_type, l1s, start=done)
         items = [replace(item, item_id=None, label=None) for item in items]  # so that repeats are equal
-        routes: dict[str | None, list[Any]] = {}
+        routes: dict[str | None, list[Item]] = {}
         for item in dict.fromkeys(items):
             routes.setdefault(adapters.get(item.stratum), []).append(item)
         results = {}
-        for adapter, own in routes.items():
+        for adapter, routed in routes.items():
             with _lock(model), using_adapter(model, adapter):
-                config, examples = model.settings, model.processor.encode(own)
+                config, examples = model.settings, model.processor.encode(routed)
                 values = estimates(model, examples, precision, batch_size).tolist()
-            for item, example, value in zip(own, examples, values, strict=True):
+            for item, example, value in zip(routed, examples, values, strict=True):
                 half = half_width(config.intervals, item.stratum, level)
                 if half is None and (reason := _why_no_interval(config, item, level)) not in explained:
                     logger.warning("No interval: %s.", reason)
@@ -141,7 +127,7 @@ def iter_predictions(
         done += len(chunk)
 
 
-def _why_no_interval(config: Any, item: Any, level: float) -> str:
+def _why_no_interval(config: DifficultyConfig, item: Item, level: float) -> str:
     if config.intervals is None:
         return f"this model's errors were not measured on enough held-out items ({MIN_ITEMS} or more)"
     if spread_of(config.intervals, item.stratum) is None:

@@ -21,8 +21,8 @@ def spreads(errors: Sequence[float], strata: Sequence[str]) -> dict[str, float]:
         squares[stratum].append(error**2)
     overall = fmean(error**2 for error in errors) or 1.0
     return {
-        stratum: math.sqrt((sum(own) / overall + POOLED_ROWS) / (len(own) + POOLED_ROWS))
-        for stratum, own in squares.items()
+        stratum: math.sqrt((sum(within) / overall + POOLED_ROWS) / (len(within) + POOLED_ROWS))
+        for stratum, within in squares.items()
     }
 
 

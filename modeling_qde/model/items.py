@@ -38,6 +38,7 @@ class Item:
     shown: ClassVar[tuple[str, ...]]  # the fields by which a person knows the item in a table
     stratum_column: ClassVar[str]
     averages_strata: ClassVar[bool] = False  # whether the headline error is the mean of the strata's
+    open_strata: ClassVar[bool] = False  # whether a stratum that training never met is ordinary
     # The degrees of completeness, most complete first, each with the fields that it leaves blank.
     forms: ClassVar[Mapping[str, tuple[str, ...]]] = {FULL: ()}
 
@@ -203,6 +204,7 @@ class QuestionItem(Item):
     optional = ("context", "choices", "key", "group", "scale", "item_id", "family", *CHOICE_COLUMNS)
     shown = ("group", "question")
     stratum_column = "group"
+    open_strata = True
 
     @classmethod
     def _read_fields(cls, cells: Row) -> dict[str, Any]:

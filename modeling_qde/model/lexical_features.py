@@ -14,13 +14,16 @@ from itertools import islice, repeat
 from statistics import fmean
 from typing import Any
 
-LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
+from .configuration_qde import LEXICAL_LIBRARIES
+from .items import VocabularyItem
+from .processing_qde import NamedFeatures
+
 COMMON_ZIPF = 2.5  # about one occurrence in three million words
 
 
 @cache
 def library(name: str) -> Any:
-    missing = [required for required in LIBRARIES if importlib.util.find_spec(required) is None]
+    missing = [required for required in LEXICAL_LIBRARIES if importlib.util.find_spec(required) is None]
     if missing:
         raise ImportError(
             f"This model uses lexical features. Install them with: pip install {' '.join(missing)}"
@@ -134,12 +137,12 @@ def _usage(word: str) -> Features:
     english, inflect, levels = zipf("en"), library("lemminflect"), cefr_levels(word)
     lemmas = sorted({word, *(lemma for found in inflect.getAllLemmas(word).values() for lemma in found)})
     forms = inflect.getAllInflections(word)
-    own = english.get(word, 0.0)
+    frequency = english.get(word, 0.0)
     parts = [word[:n] + end for n in range(max(3, len(word) // 2), len(word)) for end in ("", "e", "y")]
     parts += [word[n:] for n in range(2, len(word) - 3)]
     stem = max((p for p in parts if p != word and english.get(p, 0) > 3), key=len, default=word)
     features = {
-        "frequency": own,
+        "frequency": frequency,
         "lemma_frequency": max(english.get(lemma, 0.0) for lemma in lemmas),
         "family_frequency": _total([english.get(f, 0.0) for f in sorted({word}.union(*forms.values()))]),
         "stem_frequency": english.get(stem, 0.0),
@@ -155,14 +158,14 @@ def _usage(word: str) -> Features:
     for tag in ("NN", "VB", "JJ", "RB"):
         features[f"level_{tag}"] = levels.get(tag, UNLISTED_LEVEL)
     for tag in ("NNS", "VBD", "VBG", "JJR"):
-        others = [english.get(form, 0.0) - own for form in forms.get(tag, ()) if form != word]
+        others = [english.get(form, 0.0) - frequency for form in forms.get(tag, ()) if form != word]
         features[f"form_{tag}"] = max([-3.0, *others])
-    features["form_ly"] = max(-3.0, english.get(word + "ly", 0.0) - own)
+    features["form_ly"] = max(-3.0, english.get(word + "ly", 0.0) - frequency)
     for language in BORROWERS:
         features[f"frequency_in_{language}"] = zipf(language, latin_only=True).get(word, 0.0)
     borrowed = [features[f"frequency_in_{language}"] for language in BORROWERS]
     features["frequency_abroad"] = fmean(borrowed)
-    features["frequency_abroad_excess"] = fmean(borrowed) - own
+    features["frequency_abroad_excess"] = fmean(borrowed) - frequency
     features["stem_frequency_abroad"] = fmean(
         zipf(lang, latin_only=True).get(stem, 0.0) for lang in BORROWERS
     )
@@ -171,7 +174,7 @@ def _usage(word: str) -> Features:
 
 @lru_cache(maxsize=2**14)
 def _of_word(word: str) -> Features:
-    own = zipf("en").get(word, 0.0)
+    frequency = zipf("en").get(word, 0.0)
     rivals = [f for other, f in common_words("en").get((word[0], len(word)), {}).items() if other != word]
     alike = [(score, f) for score, f, other in _nearest(word, "en") if other != word] or [(0.0, 0.0)]
     return {
@@ -180,10 +183,10 @@ def _of_word(word: str) -> Features:
         "length": len(word),
         "distinct_letters": len(set(word)) / len(word),
         "rivals": math.log1p(len(rivals)),
-        "commoner_rivals": math.log1p(sum(f > own for f in rivals)),
-        "share_of_clue": own - _total([own, *rivals]),
+        "commoner_rivals": math.log1p(sum(f > frequency for f in rivals)),
+        "share_of_clue": frequency - _total([frequency, *rivals]),
         "lookalike_similarity": alike[0][0],
-        "lookalike_excess": alike[0][1] - own,
+        "lookalike_excess": alike[0][1] - frequency,
     }
 
 
@@ -255,3 +258,9 @@ def lexical_features(target_word: str, l1: str, source_word: str, context: str) 
         "context_similarity": max((_similarity(word, fold(w)) for w in context_words), default=0.0),
         "source_in_context": terms[0] in context.casefold(),
     }
+
+
+class LexicalFeatures(NamedFeatures):
+    @staticmethod
+    def measure(item: VocabularyItem) -> Features:
+        return lexical_features(item.en_target_word, item.L1, item.L1_source_word, item.L1_context)

@@ -4,22 +4,34 @@ A word is easy to produce when it is the obvious translation of its source word,
 come to mind first. Every measure here is continuous, so rounding cannot make a prediction jump.
 """
 
-from typing import Any
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedConfig, PreTrainedModel
 
-from .acceleration import derived, mean_vectors
+from .acceleration import derived, full_precision, mean_vectors
+from .items import VocabularyItem
+from .lexical_features import clue_of, without_asides
+from .processing_qde import PART_LENGTH, Batch, Block, DifficultyProcessor, Example, InputSource, text_key
 
 PARTS = ("L1_source_word", "L1_context", "en_target_word")
 MEANING_SIZE = 256
 SHARPNESS = 15.0  # logits per unit of cosine, when words compete as the answer
 FAMILIARITY = 1.5  # logits per unit of Zipf frequency
 RANK_BLUR = 0.02
+READER_ITEMS = 512  # whose parts are sorted by length together
 RIVALRY_ITEMS = 32  # whose scores against all rivals fit in a processor's cache
 
+MEASURES = ("source_fit", "context_fit", "source_in_context", "word_norm")
+_OF_RIVALS = ("rank", "gap", "odds", "clue_gap", "clue_odds")
+RIVAL_MEASURES = (
+    *(f"{prompt}_{name}" for prompt in ("source", "context") for name in _OF_RIVALS),
+    *("synonyms", "synonym", "synonym_lead", "clue_synonym", "clue_synonym_lead"),
+)
 
-def meaning_size(encoder_config: Any) -> int:
+
+def meaning_size(encoder_config: PreTrainedConfig) -> int:
     return min(MEANING_SIZE, encoder_config.hidden_size)
 
 
@@ -32,7 +44,7 @@ class MeaningReader(nn.Module):
     keys: Tensor
     clues: Tensor
 
-    def __init__(self, encoder: Any, words: int) -> None:
+    def __init__(self, encoder: PreTrainedModel, words: int) -> None:
         super().__init__()
         self.encoder = encoder
         width, size = encoder.config.hidden_size, meaning_size(encoder.config)
@@ -71,7 +83,7 @@ class MeaningReader(nn.Module):
         measures = [(a * b).sum(1) for a, b in ((source, target), (context, target), (source, context))]
         measures.append(parts[:, 2, 0].norm(dim=1))
         if len(self.keys):
-            steps = (own.split(RIVALRY_ITEMS) for own in (meanings, word_keys, clues))
+            steps = (rows.split(RIVALRY_ITEMS) for rows in (meanings, word_keys, clues))
             measures += torch.cat(list(map(self._rivalry, *steps))).unbind(1)
         return torch.stack(measures, 1), torch.cat([source - target, forms[:, 2]], 1)
 
@@ -92,3 +104,57 @@ class MeaningReader(nn.Module):
         for rivals in (synonyms, synonyms.masked_fill(~fits_clue, -1)):
             measures += [rivals.amax(1), ((SHARPNESS * rivals).softmax(1) * lead).sum(1)]
         return torch.stack(measures, 1)
+
+
+class Meanings(InputSource):
+    """All readers' measures, then all their vectors."""
+
+    name, input_names, runs_encoder = "meanings", ("word_keys", "clues", "part_ids", "part_mask"), True
+
+    def blocks(self) -> list[Block]:
+        readers = list(enumerate(self.config.reader_configs()))
+        names = MEASURES + RIVAL_MEASURES * bool(self.config.rival_words)
+        return [Block(f"reader_{n}_{name}", for_network=True) for n, _ in readers for name in names] + [
+            Block(f"reader_{n}_{name}", meaning_size(config), "vector")
+            for n, (config, _) in readers
+            for name in ("source_less_word", "word_form")
+        ]
+
+    def encode(self, items: Sequence[VocabularyItem], processor: DifficultyProcessor) -> list[Example]:
+        words = [item.en_target_word for item in items]
+        examples: list[Example] = [
+            {
+                "word_keys": text_key(word.casefold()),
+                "clues": clue_of(word),
+                "part_ids": [],
+                "truncated": False,
+            }
+            for word in words
+        ]
+        texts = [
+            text
+            for item in items
+            for text in (without_asides(item.L1_source_word), item.L1_context, item.en_target_word.casefold())
+        ]
+        for template in processor.reader_templates:
+            room = PART_LENGTH - len(template.joined([[]]))
+            for number, tokens in enumerate(template.tokenise(texts)):
+                example = examples[number // len(PARTS)]
+                example["truncated"] |= len(tokens) > room
+                example["part_ids"].append(template.joined([tokens[:room]]))
+        return examples
+
+    def batches(self, examples: Sequence[Example], device: torch.device) -> list[list[int]]:
+        # Readers batch the parts themselves, and read a word once for all the L1s in a step.
+        by_word = torch.tensor([example["word_keys"] for example in examples]).argsort()
+        return [step.tolist() for step in by_word.split(READER_ITEMS)]
+
+    def compute(self, model: PreTrainedModel, batch: Batch) -> Tensor:
+        ids, mask = (batch[name].unflatten(1, (-1, len(PARTS))) for name in ("part_ids", "part_mask"))
+        found = []
+        for number, reader in enumerate(model.readers):
+            parts = model.read_texts(number, ids[:, number].flatten(0, 1), mask[:, number].flatten(0, 1))
+            with full_precision(parts):
+                found.append(reader(parts.unflatten(0, (-1, len(PARTS))), batch["word_keys"], batch["clues"]))
+        measures, vectors = zip(*found, strict=True)
+        return torch.cat([*measures, *vectors], 1)

@@ -8,6 +8,7 @@ import re
 from statistics import fmean, pstdev
 
 from .items import QuestionItem
+from .processing_qde import NamedFeatures
 
 
 def _words(text: str) -> list[str]:
@@ -60,3 +61,7 @@ def surface_features(item: QuestionItem) -> dict[str, float]:
         "distractor_echo": max(echoes, default=0.0),
         "key_in_distractors": _shared(key_words, set(_words(" ".join(distractors)))),
     }
+
+
+class SurfaceFeatures(NamedFeatures):
+    measure = staticmethod(surface_features)

@@ -8,13 +8,15 @@ import torch
 from ..files import Bank
 from ..model.errors import InputError
 from ..model.inference import after_readers, run_batches
+from ..model.items import Item
+from ..model.modeling_base import DifficultyModel
 
 
 class Neighbours:
     """Items are compared by the cosine of their encoder vectors. Values belong to an L1 or a group, so
     neighbours come from the item's own wherever the bank has it."""
 
-    def __init__(self, model: Any, bank: Bank, count: int, precision: str) -> None:
+    def __init__(self, model: DifficultyModel, bank: Bank, count: int, precision: str) -> None:
         if bank.higher_is != model.config.higher_is:
             raise InputError(
                 f"in {bank.table.name} a higher {bank.label_name} is {bank.higher_is}, but the model's "
@@ -27,13 +29,13 @@ class Neighbours:
         self.center = vectors.mean(0)
         self.vectors = torch.nn.functional.normalize(vectors - self.center)
 
-    def _read(self, items: Sequence[Any]) -> tuple[torch.Tensor, torch.Tensor]:
+    def _read(self, items: Sequence[Item]) -> tuple[torch.Tensor, torch.Tensor]:
         model = self.model
         examples = after_readers(model, model.processor.encode(items), self.precision)
         strata = torch.tensor([self.numbers.get(item.stratum, -1) for item in items])
         return run_batches(model, examples, model.embed, self.precision), strata
 
-    def __call__(self, items: Sequence[Any]) -> dict[str, list[Any]]:
+    def __call__(self, items: Sequence[Item]) -> dict[str, list[Any]]:
         """Columns `neighbour_1_id`, `_text`, `_value` and `_similarity`, and so on."""
         asked, asked_strata = self._read(items)
         asked = torch.nn.functional.normalize(asked - self.center)
@@ -48,7 +50,7 @@ class Neighbours:
                     item = self.items[place]
                     cells = {
                         "id": item.item_id,
-                        "text": title(item),
+                        "text": item.title,
                         "value": item.label,
                         "similarity": similarity,
                     }
@@ -57,7 +59,3 @@ class Neighbours:
                             cell if similarity > -2 else None
                         )
         return columns
-
-
-def title(item: Any) -> str:
-    return item.question if item.task == "question" else f"{item.en_target_word} ({item.L1_source_word})"

@@ -8,7 +8,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from ..files import Bank, read_items, read_items_in_parts, refuse_clash, with_columns
-from ..model.errors import InputError, ItemError
+from ..model.errors import InputError, ItemError, option
 from ..model.intervals import DEFAULT_LEVEL, check_level
 from ..processes import is_writer
 
@@ -80,7 +80,7 @@ def predict_in_parts(
     if model is None and part.task != "vocabulary":
         raise InputError(
             f"{part.table.name} holds questions, and the default model is for vocabulary. Train a model "
-            "on your own bank with `qde train`, and name it with --model"
+            f"on your own bank (qde train), and name it with {option('model')}"
         )
     known = None if bank is None else read_items(bank, labelled=True, columns=columns, task=part.task)
     if neighbours < 1:

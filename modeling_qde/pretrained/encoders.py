@@ -5,20 +5,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.initialization import no_init_weights
 
+from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError
-from ..model.modeling_base import without_pooler
+from ..model.modeling_base import DifficultyModel, without_pooler
 from .models import MODELS, quiet
+
+Encoder = tuple[PreTrainedModel, PreTrainedTokenizerBase]
 
 
 def load_encoder(
-    name: str, layers: int | None = None, dropout: float | None = None, kind: Any = AutoModel
-) -> tuple[Any, Any]:
+    name: str,
+    layers: int | None = None,
+    dropout: float | None = None,
+    kind: type[AutoModel] = AutoModel,
+    revision: str | None = None,
+) -> Encoder:
     """A pretrained encoder, cut to its first `layers`, and its tokenizer."""
     try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
         if layers and layers < config.num_hidden_layers:
             config.num_hidden_layers = layers
             if getattr(config, "layer_types", None):
@@ -29,9 +36,9 @@ def load_encoder(
                     setattr(config, setting, float(dropout))
         with quiet():
             encoder, report = kind.from_pretrained(
-                name, config=config, dtype="float32", output_loading_info=True
+                name, config=config, revision=revision, dtype="float32", output_loading_info=True
             )
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"the encoder {name} cannot be loaded; it must be a Hub id that can be reached, or a folder "
@@ -52,9 +59,9 @@ def load_encoder(
 class Pretrained:
     """The pretrained parts of a model: its encoder and its meaning readers, each with a tokenizer."""
 
-    encoder: Any
-    tokenizer: Any
-    readers: list[tuple[Any, Any]]
+    encoder: PreTrainedModel
+    tokenizer: PreTrainedTokenizerBase
+    readers: list[Encoder]
 
     def reader_settings(self) -> list[dict[str, Any]]:
         return [
@@ -62,7 +69,7 @@ class Pretrained:
             for encoder, tokenizer in self.readers
         ]
 
-    def assemble(self, config: Any) -> Any:
+    def assemble(self, config: DifficultyConfig) -> DifficultyModel:
         """A model with new heads around these parts."""
         with no_init_weights():  # a random encoder takes seconds to draw, and is about to be replaced
             model = MODELS[config.task](config)
@@ -81,7 +88,7 @@ def load_pretrained(settings: Mapping[str, Any]) -> Pretrained:
     )
     readers = []
     for name in settings["readers"]:
-        reader, own = load_encoder(settings["encoder"] if name == "encoder" else name, dropout=0)
+        reader, reader_tokenizer = load_encoder(settings["encoder"] if name == "encoder" else name, dropout=0)
         if name == "encoder" and (settings["freeze_embeddings"] or settings["lora_rank"]):
             # The embeddings are most of a multilingual encoder, so one copy serves both.
             reader.config.vocab_size = (reader.config.pad_token_id or 0) + 1
@@ -90,6 +97,6 @@ def load_pretrained(settings: Mapping[str, Any]) -> Pretrained:
             for setting in vars(reader.config):
                 if setting.endswith("_token_id") and setting != "pad_token_id":
                     setattr(reader.config, setting, None)
-            own = tokenizer
-        readers.append((reader, own))
+            reader_tokenizer = tokenizer
+        readers.append((reader, reader_tokenizer))
     return Pretrained(encoder, tokenizer, readers)

@@ -4,20 +4,31 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import transformers
 from safetensors import SafetensorError
+from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
-from ..model.errors import InputError
+from ..model.configuration_qde import DifficultyConfig
+from ..model.errors import InputError, option
+from ..model.modeling_base import DifficultyModel
 from ..model.modeling_question import BertForQDE
 from ..model.modeling_vocabulary import MmBertForDifficultyWithPOS
-from ..model.processing_qde import read_config
 from ..processes.group import best_device
 
 ADAPTER_FILE = "qde_adapter.json"
-MODELS: dict[str, Any] = {"vocabulary": MmBertForDifficultyWithPOS, "question": BertForQDE}
+MODELS = {kind.config_class.task: kind for kind in (MmBertForDifficultyWithPOS, BertForQDE)}
+Name = str | os.PathLike[str]  # a folder or a Hub id
+
+
+def read_config(name: Name) -> DifficultyConfig:
+    """A saved model's config, as one of the installed classes: no code in its folder is run."""
+    settings, _ = PreTrainedConfig.get_config_dict(name)
+    for kind in MODELS.values():
+        if kind.config_class.model_type == settings.get("model_type"):
+            return kind.config_class.from_dict(settings)
+    raise InputError(f"{name} is not a qde model", remedy=f"train one on it with {option('encoder', name)}")
 
 
 @contextmanager
@@ -35,11 +46,13 @@ def quiet() -> Iterator[None]:
             log.enable_progress_bar()
 
 
-def load_model(model: Any = None, adapters: Sequence[str | os.PathLike[str]] = ()) -> Any:
-    """The model in a folder or a Hub repository, or the default vocabulary model. A loaded one is passed on.
+def load_model(model: Name | DifficultyModel | None = None, adapters: Sequence[Name] = ()) -> DifficultyModel:
+    """Open a model with the installed classes. No code in its folder is run.
 
-    An adapter named as `model` is merged into its base. Those in `adapters` stay apart, and each serves
-    the rows of its own L1.
+    Args:
+        model: A folder or a Hub id, or None for the packaged model. An adapter is merged into its base,
+            and a loaded model is passed on.
+        adapters: Adapters of that model, which stay apart. Each serves the rows of its L1.
 
     >>> load_model().config.strata
     ['cn', 'de', 'es']
@@ -57,11 +70,11 @@ def load_model(model: Any = None, adapters: Sequence[str | os.PathLike[str]] = (
     return model
 
 
-def _name(model: str | os.PathLike[str]) -> str:
+def _name(model: Name) -> str:
     return os.path.expanduser(model)  # noqa: PTH111 (a Hub id is not a path)
 
 
-def is_adapter(model: str | os.PathLike[str]) -> bool:
+def is_adapter(model: Name) -> bool:
     try:
         return (
             cached_file(_name(model), ADAPTER_FILE, _raise_exceptions_for_missing_entries=False) is not None
@@ -70,7 +83,7 @@ def is_adapter(model: str | os.PathLike[str]) -> bool:
         return False  # opening it as a model gives the reason
 
 
-def _open(name: str) -> Any:
+def _open(name: str) -> DifficultyModel:
     if is_adapter(name):
         from .adapters import load_merged
 

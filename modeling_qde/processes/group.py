@@ -1,12 +1,15 @@
 """Working with the other processes. Every process must make the same calls; one alone just does the work."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import distributed
 
 from . import process_count, process_number
+
+Value = TypeVar("Value")
+Result = TypeVar("Result")
 
 
 def best_device() -> torch.device:
@@ -33,7 +36,7 @@ def wait_for_all() -> None:
         distributed.barrier()
 
 
-def from_writer(value: Any) -> Any:
+def from_writer(value: Value) -> Value:
     """The first process's `value`, in every process."""
     values = [value]
     if _joined():
@@ -41,12 +44,12 @@ def from_writer(value: Any) -> Any:
     return values[0]
 
 
-def shared_out(work: Callable[[Sequence[Any]], Iterable[Any]], inputs: Sequence[Any]) -> list[Any]:
+def shared_out(work: Callable[[Sequence[Value]], Iterable[Result]], inputs: Sequence[Value]) -> list[Result]:
     """`work(inputs)`, a result for each input, of which each process works out a share and all get all."""
     if not _joined():
         return list(work(inputs))
     count = process_count()
-    own = inputs[process_number() :: count]
+    share = inputs[process_number() :: count]
     shares: list[Any] = [None] * count
-    distributed.all_gather_object(shares, list(work(own)) if own else [])
+    distributed.all_gather_object(shares, list(work(share)) if share else [])
     return [shares[place % count][place // count] for place in range(len(inputs))]

@@ -3,31 +3,33 @@
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import set_seed
 
 from ..files import Bank
 from ..metrics.errors import rmse
-from ..model.adapters import write_note
-from ..model.inference import estimates
-from .blending import blend, kernel_data, kernel_errors, network_errors
+from ..model.adapters import Adaptation, write_note
+from ..model.inference import Examples, estimates
+from ..model.items import Item
+from ..model.modeling_base import DifficultyModel
+from .blending import blend, network_errors
 from .build import label_scale
+from .encoding import encode
 from .finetune import run_trainer
 from .fitting import hold_out
 from .kernel import KernelData, fit_prior, fit_weights
-from .readers import encode
+from .kernel_data import head_errors, kernel_data
 from .recipe import Recipe
 from .results import record_held_out, record_training
 
 NOTED = ("strata", "label_name", "higher_is", "label_mean", "label_std", "kernel_weight", "intervals")
 
 
-def fit_adapter(model: Any, bank: Bank, recipe: Recipe, checkpoints: Path) -> Any:
-    """A `PeftModel` for the L1 of `bank`. `model` is used up: its config ends as the adapted model's."""
+def fit_adapter(model: DifficultyModel, bank: Bank, recipe: Recipe, checkpoints: Path) -> PeftModel:
+    """A `PeftModel` for the L1 of `bank`. It changes `model` in place, so do not use that as a base again."""
     started, config = time.monotonic(), model.config
     set_seed(recipe.seed)
     items, held_out = hold_out(bank, None, recipe)
@@ -48,14 +50,15 @@ def fit_adapter(model: Any, bank: Bank, recipe: Recipe, checkpoints: Path) -> An
         modules_to_save=["regressor", "adaptation"],
     )
     adapted = get_peft_model(model, lora)
-    own = model.adaptation.modules_to_save["default"]
+    adaptation = model.adaptation.modules_to_save["default"]
     untrained = {name: tensor.clone() for name, tensor in model.state_dict().items() if ".default." in name}
     run_trainer(model, recipe, train, held, checkpoints)
     after = network_errors(model, held.examples, recipe.precision)
     if config.kernel_points:
         data = kernel_data(model, encoded, recipe.precision)
-        _add_kernel(model, own, data[trained], recipe.seed)
-        after = blend(config, after, kernel_errors(model, data[unseen], own).numpy() * config.label_std)
+        _add_kernel(model, adaptation, data[trained], recipe.seed)
+        kernel = head_errors(model.kernel_head, data[unseen], adaptation)[0].numpy() * config.label_std
+        config.kernel_weight, after = blend(after, kernel)
 
     improved = rmse(after) < rmse(before)
     if not improved or config.kernel_points:
@@ -65,19 +68,20 @@ def fit_adapter(model: Any, bank: Bank, recipe: Recipe, checkpoints: Path) -> An
     if not improved:
         config.kernel_weight = base_weight
     elif config.kernel_points:
-        _add_kernel(model, own, data, recipe.seed)  # items are scarce, and their errors are measured by now
+        _add_kernel(
+            model, adaptation, data, recipe.seed
+        )  # items are scarce, and their errors are measured by now
     record_held_out(model, held_out, after if improved else before, [(items, held_out)])
-    config.record |= {"rmse_before": round(rmse(before), 4), "rmse_after": round(rmse(after), 4)}
-    config.record |= {
-        "kept": "adapted" if improved else "rescaled",
-        "seconds": round(time.monotonic() - started),
-    }
-    write_note(own, {name: getattr(config, name) for name in NOTED})
+    config.note(rmse_before=round(rmse(before), 4), rmse_after=round(rmse(after), 4))
+    config.note(kept="adapted" if improved else "rescaled", seconds=round(time.monotonic() - started))
+    write_note(adaptation, {name: getattr(config, name) for name in NOTED})
     return adapted
 
 
 @torch.no_grad()
-def _rescale(model: Any, bank: Bank, items: list[Any], encoded: list[Any], precision: str) -> np.ndarray:
+def _rescale(
+    model: DifficultyModel, bank: Bank, items: list[Item], encoded: Examples, precision: str
+) -> np.ndarray:
     """Put both heads on the new labels' scale, by the line through `items`, and return all rows' errors."""
     config = model.config
     standard = (estimates(model, encoded, precision).double().numpy() - config.label_mean) / config.label_std
@@ -100,10 +104,10 @@ def _rescale(model: Any, bank: Bank, items: list[Any], encoded: list[Any], preci
     return (slope * standard + intercept - targets) * config.label_std
 
 
-def _add_kernel(model: Any, own: Any, data: KernelData, seed: int) -> None:
-    """Add to `own` a Gaussian process of what the base's kernel leaves unexplained."""
+def _add_kernel(model: DifficultyModel, adaptation: Adaptation, data: KernelData, seed: int) -> None:
+    """Add to `adaptation` a Gaussian process of what the base's kernel leaves unexplained."""
     head = model.kernel_head
-    left = replace(data, targets=-kernel_errors(model, data, own))
+    left = replace(data, targets=-head_errors(head, data, adaptation)[0])
     coefficients, offsets = fit_weights(head, left, fit_prior(left, seed, head.relevance.cpu()).variances, 1)
-    own.coefficients += coefficients.to(model.device)
-    own.offsets += offsets.to(model.device)
+    adaptation.coefficients += coefficients.to(model.device)
+    adaptation.offsets += offsets.to(model.device)

@@ -8,10 +8,11 @@ from statistics import fmean, pstdev
 from typing import Any
 
 from ..files import Bank
-from ..model.configuration_qde import CONFIGS
 from ..model.errors import InputError
-from ..model.processing_qde import named_features
+from ..model.items import Item
+from ..model.modeling_base import DifficultyModel
 from ..pretrained import load_pretrained
+from ..pretrained.models import MODELS
 from ..pretrained.packaged.word_table import read_word_vectors
 from ..processes.group import best_device
 from .readers import fill_reader
@@ -24,7 +25,7 @@ ENGLISH_WORDS = frozenset(
 )
 
 
-def choose_encoder(recipe: Recipe, items: Sequence[Any]) -> str:
+def choose_encoder(recipe: Recipe, items: Sequence[Item]) -> str:
     """The recipe's English encoder if nearly all items are in English, and otherwise its general one."""
     if (
         recipe.english_encoder
@@ -34,9 +35,9 @@ def choose_encoder(recipe: Recipe, items: Sequence[Any]) -> str:
     return recipe.encoder
 
 
-def build_model(recipe: Recipe, bank: Bank, items: Sequence[Any]) -> Any:
+def build_model(recipe: Recipe, bank: Bank, items: Sequence[Item]) -> DifficultyModel:
     """A model whose scale, strata and POS labels are those of `items`, the training part of `bank`."""
-    kind = CONFIGS[bank.task]
+    kind, processor = MODELS[bank.task].config_class, MODELS[bank.task].processor_class
     choices = {f.name for f in fields(kind)} - {"features", "readers"}
     settings = {
         name: value for name, value in asdict(recipe).items() if name in choices and value is not None
@@ -48,10 +49,7 @@ def build_model(recipe: Recipe, bank: Bank, items: Sequence[Any]) -> Any:
             f"{bank.table.name} has {len(settings['strata']):,} L1s or groups; the limit is {MAX_STRATA:,}"
         )
     settings["kernel_points"] = min(recipe.kernel_points, POINTS_PER_ROW * len(items))
-    if recipe.features:
-        settings["features"] = list(named_features(items[0]))
-    if bank.task == "vocabulary" and recipe.multi_task:
-        settings["pos_labels"] = sorted({item.en_target_pos for item in items} - {None})
+    settings |= processor.settings_for(items, recipe.features)
     words = read_word_vectors() if recipe.word_vectors and recipe.kernel_points else None
     if words:
         settings["word_count"], settings["word_size"] = words["vectors"].shape
@@ -63,21 +61,21 @@ def build_model(recipe: Recipe, bank: Bank, items: Sequence[Any]) -> Any:
     )
     for number in range(len(recipe.readers)):
         fill_reader(model.to(best_device()), number, recipe.precision)
-    if recipe.features and not recipe.epochs:  # untrained, it would only add noise to the first token
+    if model.feature_count and not recipe.epochs:  # untrained, it would only add noise to the first token
         model.feature_encoder.to_token.weight.data.zero_()
     if words:
         model.words.load_state_dict(words)
     return model
 
 
-def label_scale(bank: Bank, items: Sequence[Any]) -> dict[str, Any]:
+def label_scale(bank: Bank, items: Sequence[Item]) -> dict[str, Any]:
     """The labels' mean and spread. Blocks that were calibrated apart each keep an origin of their own."""
     mean = fmean(item.label for item in items)
     blocks = defaultdict(list)
     for item in items:
-        blocks[getattr(item, "scale", None)].append(item.label - mean)
-    offsets = {name: fmean(own) for name, own in blocks.items() if name} if len(blocks) > 1 else {}
-    spread = pstdev(label - offsets.get(name, 0.0) for name, own in blocks.items() for label in own)
+        blocks[item.scale].append(item.label - mean)
+    offsets = {name: fmean(labels) for name, labels in blocks.items() if name} if len(blocks) > 1 else {}
+    spread = pstdev(label - offsets.get(name, 0.0) for name, labels in blocks.items() for label in labels)
     if spread < 1e-9:
         raise InputError(f"{bank.table.name}: the labels do not vary, so there is nothing to learn")
     return {"label_mean": mean, "label_std": spread, "scale_offsets": offsets}

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from peft.tuners.lora import LoraLayer
 from torch import Tensor
+from transformers import PreTrainedModel
 
 from ..model.acceleration import PackedMatrix, can_pack, plain_attention, replacing_forward
 from ..processes.group import best_device
@@ -18,7 +19,9 @@ class LoraProduct(torch.autograd.Function):
     """`frozen(inputs) + inputs @ down.T @ up.T`, with each sum done in place by its matrix product."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, down: Tensor, up: Tensor, frozen: Any, transposed: Any) -> Tensor:
+    def forward(
+        ctx: Any, inputs: Tensor, down: Tensor, up: Tensor, frozen: PackedMatrix, transposed: PackedMatrix
+    ) -> Tensor:
         thin = inputs @ down.T
         ctx.save_for_backward(inputs, down, up, thin)
         ctx.transposed = transposed
@@ -33,7 +36,7 @@ class LoraProduct(torch.autograd.Function):
         return onward, narrow.T @ inputs, (thin.T @ gradient).T, None, None
 
 
-def _lora_forward(layer: Any, frozen: PackedMatrix, transposed: PackedMatrix, inputs: Tensor) -> Tensor:
+def _lora_forward(layer: LoraLayer, frozen: PackedMatrix, transposed: PackedMatrix, inputs: Tensor) -> Tensor:
     (name,), dtype = layer.active_adapters, frozen.dtype
     down, up = (
         (layer.scaling[name] * layer.lora_A[name].weight).to(dtype),
@@ -44,7 +47,7 @@ def _lora_forward(layer: Any, frozen: PackedMatrix, transposed: PackedMatrix, in
 
 
 @contextmanager
-def fast_training(encoder: Any, recipe: Recipe, bf16: bool) -> Iterator[None]:
+def fast_training(encoder: PreTrainedModel, recipe: Recipe, bf16: bool) -> Iterator[None]:
     """Meanwhile, the encoder takes each short cut that suits the recipe."""
     with (
         plain_attention(encoder, recipe.max_length),
@@ -54,7 +57,7 @@ def fast_training(encoder: Any, recipe: Recipe, bf16: bool) -> Iterator[None]:
 
 
 @contextmanager
-def fast_lora(encoder: Any, bf16: bool) -> Iterator[None]:
+def fast_lora(encoder: PreTrainedModel, bf16: bool) -> Iterator[None]:
     """Meanwhile, hold the frozen weights in the format that they are multiplied in."""
     dtype = torch.bfloat16 if bf16 else torch.float32
     layers = [module for module in encoder.modules() if isinstance(module, LoraLayer)]

@@ -5,15 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from peft import LoraConfig, get_peft_model
-from transformers import EarlyStoppingCallback, ProgressCallback, TrainingArguments
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import EarlyStoppingCallback, ProgressCallback, TrainerState, TrainingArguments
 
 from ..model.acceleration import uses_bf16
 from ..model.inference import run_batches
+from ..model.modeling_base import DifficultyModel
 from ..processes.group import best_device
+from .encoding import Encoded
 from .fast_path import fast_training
 from .metric import metrics_for
-from .readers import Encoded
 from .recipe import Recipe
 from .trainer import DifficultyTrainer, last_checkpoint
 
@@ -26,7 +28,14 @@ LEAST_SPREAD = 0.005  # among items, as a share of a vector's length. Sound enco
 class Progress(ProgressCallback):
     """The progress bar, with one short line for each evaluation."""
 
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+    def on_log(
+        self,
+        args: TrainingArguments,
+        state: TrainerState,
+        control: object,
+        logs: dict[str, float],
+        **kwargs: object,
+    ) -> None:
         if self.training_bar is None:
             return
         if "loss" in logs:
@@ -37,9 +46,9 @@ class Progress(ProgressCallback):
             self.training_bar.write(f"Epoch {state.epoch:.3g}, held out: {scores}", file=self.training_bar.fp)
 
 
-def choose_trainable(model: Any, recipe: Recipe) -> Any:
+def choose_trainable(model: DifficultyModel, recipe: Recipe) -> PeftModel | None:
     """Freeze what the recipe does not train. With LoRA, returns the peft model around the encoder."""
-    for reader in getattr(model, "readers", ()):
+    for reader in model.encoders[1:]:
         reader.requires_grad_(False)
     if not recipe.lora_rank:
         model.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
@@ -48,7 +57,9 @@ def choose_trainable(model: Any, recipe: Recipe) -> Any:
     return get_peft_model(model.encoder, lora)  # which changes the encoder in place
 
 
-def finetune(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path) -> Any:
+def finetune(
+    model: DifficultyModel, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path
+) -> TrainerState:
     """Train `model` in place, ending at the epoch with the lowest RMSE on the `held` items."""
     adapted = choose_trainable(model, recipe)
     state = run_trainer(model, recipe, train, held, checkpoints)
@@ -57,7 +68,19 @@ def finetune(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoi
     return state
 
 
-def warn_of_collapse(model: Any, examples: list[dict[str, Any]], precision: str) -> None:
+def history(state: TrainerState) -> list[dict[str, float]]:
+    """The held-out metrics after each epoch."""
+    return [
+        {
+            "epoch": log["epoch"],
+            **{n: log[f"eval_{n}"] for n in ("rmse", "pos_accuracy") if f"eval_{n}" in log},
+        }
+        for log in state.log_history
+        if "eval_rmse" in log
+    ]
+
+
+def warn_of_collapse(model: DifficultyModel, examples: list[dict[str, Any]], precision: str) -> None:
     """A deep encoder can learn to ignore its input, while the features keep the loss looking ordinary."""
     vectors = run_batches(model, examples[:: 1 + len(examples) // PROBED_ITEMS], model.embed, precision)
     if (vectors - vectors.mean(0)).norm() < LEAST_SPREAD * vectors.norm():
@@ -67,13 +90,17 @@ def warn_of_collapse(model: Any, examples: list[dict[str, Any]], precision: str)
         )
 
 
-def run_trainer(model: Any, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path) -> Any:
+def run_trainer(
+    model: DifficultyModel, recipe: Recipe, train: Encoded, held: Encoded, checkpoints: Path
+) -> TrainerState:
     """Train the weights that require gradients, resuming from `checkpoints`, and return Trainer's state."""
     options = regression_options(model, recipe, train, held)
     return train_or_resume(make_trainer(model, recipe, checkpoints, **options), checkpoints)
 
 
-def regression_options(model: Any, recipe: Recipe, train: Encoded, held: Encoded) -> dict[str, Any]:
+def regression_options(
+    model: DifficultyModel, recipe: Recipe, train: Encoded, held: Encoded
+) -> dict[str, Any]:
     """What `make_trainer` needs for a difficulty model."""
     held = held.part(np.argsort([len(example["input_ids"]) for example in held.examples], stable=True))
     return {
@@ -83,12 +110,12 @@ def regression_options(model: Any, recipe: Recipe, train: Encoded, held: Encoded
         "train_dataset": train.examples,
         "eval_dataset": held.examples,
         "data_collator": model.processor.collate,
-        "compute_metrics": metrics_for(held.items, getattr(model.config, "pos_labels", [])),
+        "compute_metrics": metrics_for(held.items, model.config.pos_labels),
     }
 
 
 def make_trainer(
-    model: Any,
+    model: torch.nn.Module | None,
     recipe: Recipe,
     checkpoints: Path,
     *,
@@ -130,7 +157,7 @@ def make_trainer(
     return trainer
 
 
-def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> Any:
+def train_or_resume(trainer: DifficultyTrainer, checkpoints: Path) -> TrainerState:
     if resume := last_checkpoint(checkpoints):
         logger.info("Resuming from %s", resume)
     with fast_training(trainer.model.encoder, trainer.recipe, trainer.args.bf16):

@@ -4,21 +4,22 @@ import logging
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import torch
 from transformers import set_seed
 
 from ..files import Bank, fold_parts, item_groups, split_by_item
+from ..metrics.errors import rmse
 from ..model.inference import run_batches
 from ..model.intervals import MIN_ITEMS, spreads
+from ..model.items import Item
+from ..model.modeling_base import DifficultyModel
 from ..processes.group import best_device
-from .blending import blend, kernel_data, kernel_errors, network_errors, without_strata
+from .blending import blend, network_errors
 from .build import build_model, choose_encoder
-from .finetune import finetune, warn_of_collapse
-from .kernel import fit_kernel, fit_prior
-from .readers import Encoded, Memo, encode
+from .encoding import Encoded, Memo, encode
+from .finetune import finetune, history, warn_of_collapse
+from .kernel_data import fit_head, head_errors, kernel_data
 from .recipe import Recipe
 from .results import record_held_out, record_training
 from .running import check_enough
@@ -31,7 +32,7 @@ FOLDS = 5
 
 def prepare(
     bank: Bank, recipe: Recipe, validation: Bank | None, memo: Memo | None
-) -> tuple[Any, Encoded, Encoded]:
+) -> tuple[DifficultyModel, Encoded, Encoded]:
     """An untrained model, the items that are to train it, and those that are held out."""
     check_enough(bank, FEWEST_ITEMS, "training")
     set_seed(recipe.seed)
@@ -40,7 +41,7 @@ def prepare(
     logger.info("Training on %s rows with the encoder %s", f"{len(items):,}", recipe.encoder)
     model = build_model(recipe, bank, items).to(best_device())
     train, held = (encode(model, part, recipe, memo) for part in (items, held_out))
-    if recipe.features:
+    if model.feature_count:
         model.feature_encoder.standardise.fit(run_batches(model, train.examples, model.feature_values))
     record_training(model, items, held_out, {"settings": asdict(recipe)})
     return model, train, held
@@ -48,29 +49,22 @@ def prepare(
 
 def fit(
     bank: Bank, recipe: Recipe, checkpoints: Path, validation: Bank | None = None, memo: Memo | None = None
-) -> Any:
+) -> DifficultyModel:
     """Train a model on `bank`. `validation` picks the epoch and calibrates, unless there is a `holdout`."""
     started = time.monotonic()
     model, train, held = prepare(bank, recipe, validation, memo)
     if recipe.epochs:
         state = finetune(model, recipe, train, held, checkpoints)
-        model.config.record["history"] = [
-            {
-                "epoch": log["epoch"],
-                **{n: log[f"eval_{n}"] for n in ("rmse", "pos_accuracy") if f"eval_{n}" in log},
-            }
-            for log in state.log_history
-            if "eval_rmse" in log
-        ]
+        model.config.note(history=history(state))
         warn_of_collapse(model.eval(), train.examples, recipe.precision)
         _finish_network(model.requires_grad_(True), recipe, train, held)
     else:
         _fit_kernel_alone(model.eval(), recipe, train)
-    model.config.record["seconds"] = round(time.monotonic() - started)
+    model.config.note(seconds=round(time.monotonic() - started))
     return model
 
 
-def hold_out(bank: Bank, validation: Bank | None, recipe: Recipe) -> tuple[list[Any], list[Any]]:
+def hold_out(bank: Bank, validation: Bank | None, recipe: Recipe) -> tuple[list[Item], list[Item]]:
     """The items that train, and those that do not."""
     if validation and not recipe.holdout:
         return bank.items, validation.items
@@ -85,39 +79,30 @@ def hold_out(bank: Bank, validation: Bank | None, recipe: Recipe) -> tuple[list[
     return [x for i, x in enumerate(bank.items) if i not in chosen], [bank.items[i] for i in sorted(chosen)]
 
 
-def _finish_network(model: Any, recipe: Recipe, train: Encoded, held: Encoded) -> None:
+def _finish_network(model: DifficultyModel, recipe: Recipe, train: Encoded, held: Encoded) -> None:
     """Fit the kernel head if there is one, weigh it against the network, and calibrate."""
-    errors, spread, ungrouped = network_errors(model, held.examples, recipe.precision), None, None
+    config, spread, ungrouped = model.config, None, None
+    errors = network = network_errors(model, held.examples, recipe.precision)
     if recipe.kernel_points:
         logger.info("Fitting the kernel head")
-        data = kernel_data(model, train, recipe.precision)
-        fit_kernel(model.kernel_head, data, fit_prior(data, recipe.seed))
+        data, unseen = (kernel_data(model, part, recipe.precision) for part in (train, held))
         # The training rows show far more steadily than the held-out few how the strata's errors compare.
-        spread = spreads(kernel_errors(model, data).tolist(), [item.stratum for item in train.items])
-        unseen, config = kernel_data(model, held, recipe.precision), model.config
-        kernel, blind = (
-            kernel_errors(model, d).numpy() * config.label_std for d in (unseen, without_strata(unseen))
+        spread = spreads(
+            fit_head(model.kernel_head, data, recipe.seed)[0].tolist(), [i.stratum for i in train.items]
         )
-        errors = blend(config, errors, kernel)
+        kernel, blind = head_errors(model.kernel_head, unseen).numpy() * config.label_std
+        config.kernel_weight, errors = blend(network, kernel)
+        config.note(rmse_alone={"network": round(rmse(network), 4), "kernel": round(rmse(kernel), 4)})
         ungrouped = errors + config.kernel_weight * (blind - kernel)
     record_held_out(model, held.items, errors, [(train.items, held.items)], spread, ungrouped)
 
 
-def _fit_kernel_alone(model: Any, recipe: Recipe, train: Encoded) -> None:
+def _fit_kernel_alone(model: DifficultyModel, recipe: Recipe, train: Encoded) -> None:
     """With a frozen encoder, cross-validation is cheap: every item both trains and calibrates."""
     logger.info("Fitting the kernel head")
-    items, data = train.items, kernel_data(model, train, recipe.precision)
-    errors, splits = [], []
-    prior = fit_prior(data, recipe.seed)  # its settings move too little to flatter the folds
-    for fold, outside, inside in fold_parts(items, FOLDS, recipe.seed):
-        kept = np.setdiff1d(np.arange(len(items)), fold)
-        fit_kernel(model.kernel_head, data[torch.tensor(kept)], prior)
-        unseen = data[torch.tensor(fold)]
-        errors.append(torch.stack([kernel_errors(model, d) for d in (unseen, without_strata(unseen))]))
-        splits.append((outside, inside))
-    fit_kernel(model.kernel_head, data, prior)
+    folds, outside, inside = zip(*fold_parts(train.items, FOLDS, recipe.seed), strict=True)
+    errors = fit_head(model.kernel_head, kernel_data(model, train, recipe.precision), recipe.seed, folds)
     model.config.kernel_weight = 1.0
-    grouped, ungrouped = torch.cat(errors, 1).numpy() * model.config.label_std
-    record_held_out(
-        model, [item for _, held in splits for item in held], grouped, splits, ungrouped=ungrouped
-    )
+    grouped, ungrouped = errors[:, np.concatenate(folds)].numpy() * model.config.label_std
+    splits = list(zip(outside, inside, strict=True))
+    record_held_out(model, [item for held in inside for item in held], grouped, splits, ungrouped=ungrouped)

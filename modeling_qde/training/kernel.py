@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..model.heads import KernelHead, rbf
+from ..model.kernel import KernelHead, rbf
 
 STEPS = 60
 SUBSET_ROWS = 1200
@@ -118,9 +118,9 @@ def fit_prior(data: KernelData, seed: int, relevance: Tensor | None = None) -> P
 
 
 def _covariance(prior: Prior, centred: Tensor, strata: Tensor, groups: Tensor) -> Tensor:
-    shared, own, offset, item, row = prior.variances
+    shared, in_stratum, offset, item, row = prior.variances
     a, b = centred * prior.relevance[0], centred * prior.relevance[1]
-    within = (own * rbf(b, b) + offset) * (strata[:, None] == strata)
+    within = (in_stratum * rbf(b, b) + offset) * (strata[:, None] == strata)
     noise = item * (groups[:, None] == groups) + torch.diag((row + 1e-3).expand(len(centred)))
     return 1 + shared * rbf(a, a) + within + noise
 
@@ -128,15 +128,15 @@ def _covariance(prior: Prior, centred: Tensor, strata: Tensor, groups: Tensor) -
 @torch.no_grad()
 def fit_weights(head: KernelHead, data: KernelData, variances: Tensor, strata: int) -> tuple[Tensor, Tensor]:
     """Coefficients and offsets for the head's points, a row for each stratum and a last one for all."""
-    shared, own, offset, item, row = variances
+    shared, in_stratum, offset, item, row = variances
     shared_basis = _basis(head, 0, len(head.points)) * shared.sqrt()
-    own_basis = _basis(head, 1, min(STRATUM_DIMENSIONS // strata, 768)) * own.sqrt()
+    within_basis = _basis(head, 1, min(STRATUM_DIMENSIONS // strata, 768)) * in_stratum.sqrt()
 
     def design(rows: Tensor) -> Tensor:
         ones = torch.ones(len(rows), 1)
         common = torch.cat([(head.similarities(data.inputs[rows], 0) @ shared_basis).float(), ones], 1)
         within = torch.cat(
-            [(head.similarities(data.inputs[rows], 1) @ own_basis).float(), ones * offset.sqrt()], 1
+            [(head.similarities(data.inputs[rows], 1) @ within_basis).float(), ones * offset.sqrt()], 1
         )
         member = nn.functional.one_hot(data.strata[rows], strata)
         return torch.cat([common, (member[:, :, None] * within[:, None]).flatten(1)], 1)
@@ -146,7 +146,7 @@ def fit_weights(head: KernelHead, data: KernelData, variances: Tensor, strata: i
         weights[: shared_basis.shape[1] + 1],
         weights[shared_basis.shape[1] + 1 :].view(strata, -1),
     )
-    coefficients = torch.cat([within[:, :-1] @ own_basis.T, (shared_basis @ common[:-1])[None]])
+    coefficients = torch.cat([within[:, :-1] @ within_basis.T, (shared_basis @ common[:-1])[None]])
     return coefficients.float(), torch.cat([within[:, -1] * offset.sqrt(), common[-1:]]).float()
 
 

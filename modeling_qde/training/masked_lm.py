@@ -4,7 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, set_seed
+from transformers import (
+    AutoModelForMaskedLM,
+    DataCollatorForLanguageModeling,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    set_seed,
+)
 
 from ..model.acceleration import uses_bf16
 from ..model.errors import InputError
@@ -22,7 +28,7 @@ IGNORED = -100
 class MaskedOnly(torch.nn.Module):
     """Scores only the masked tokens: scoring them all can cost more than the encoder does."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: PreTrainedModel) -> None:
         super().__init__()
         self.encoder = model
 
@@ -38,7 +44,9 @@ class MaskedOnly(torch.nn.Module):
         return {"loss": loss / masked.sum().clamp_min(1)}
 
 
-def passages(paragraphs: list[str], tokenizer: Any, length: int) -> list[dict[str, list[int]]]:
+def passages(
+    paragraphs: list[str], tokenizer: PreTrainedTokenizerBase, length: int
+) -> list[dict[str, list[int]]]:
     """The text as one stream, cut into sequences that are full and so need no padding."""
     template = Template(tokenizer)
     room = length - len(template.joined([[]]))
@@ -56,7 +64,7 @@ def passages(paragraphs: list[str], tokenizer: Any, length: int) -> list[dict[st
 
 def fit_masked_lm(
     paragraphs: list[str], recipe: Recipe, checkpoints: Path
-) -> tuple[Any, Any, dict[str, float]]:
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, dict[str, float]]:
     """The trained model, its tokenizer, and the held-out loss before and after."""
     set_seed(recipe.seed)
     model, tokenizer = load_encoder(recipe.encoder, dropout=recipe.encoder_dropout, kind=AutoModelForMaskedLM)

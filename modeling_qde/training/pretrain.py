@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from ..files import atomic_folder, check_folder, read_text
 from ..model.errors import InputError
@@ -23,9 +22,15 @@ SETTINGS = (
 
 
 def pretrain(
-    documents: Paths, output: str | os.PathLike[str], *, overwrite: bool = False, **settings: Any
+    documents: Paths, output: str | os.PathLike[str], *, overwrite: bool = False, **settings: object
 ) -> dict[str, float]:
-    """Train an encoder further on text files or folders of them, and save it for `qde train --encoder`.
+    """Train an encoder further on a user's documents, and save it to serve `train` as its `encoder`.
+
+    Args:
+        documents: Text files, or folders of `.txt` and `.md` files.
+        output: The folder to save the encoder in.
+        overwrite: Replace an encoder that is already there.
+        settings: Any of `SETTINGS`, such as `encoder` or `epochs`.
 
     Returns the masked-word loss on held-out passages, as `loss_before` and `loss_after`.
 
@@ -52,7 +57,7 @@ def pretrain_on(
     return losses
 
 
-def pretraining_recipe(settings: Mapping[str, Any]) -> Recipe:
+def pretraining_recipe(settings: Mapping[str, object]) -> Recipe:
     check_settings(settings, SETTINGS, "pre-training")
     return load_recipe("question", FOLDER / "pretraining.yaml", **settings)
 

@@ -1,27 +1,24 @@
 """Recipes: the settings of a training run, kept in small YAML files. Imports no torch."""
 
 import difflib
-import math
 import os
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
+from pydantic import Field, TypeAdapter, ValidationError
 
 from ..model.errors import InputError
 from ..model.records import Encoding, LayerPooling, Precision, TokenPooling
 
 FOLDER = Path(__file__).parent / "recipes"
-POSITIVE = {
-    "encoder_layers",
-    "batch_size",
-    "gradient_accumulation",
-    "learning_rate",
-    "pooled_layers",
-    "head_size",
-}
-FRACTIONS = {"encoder_dropout", "head_dropout", "holdout"}
+Count = Annotated[int, Field(ge=0, strict=True)]
+Size = Annotated[int, Field(gt=0, strict=True)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
@@ -30,39 +27,39 @@ class Recipe:
 
     encoder: str
     english_encoder: str | None = None
-    encoder_layers: int | None = None
-    encoder_dropout: float | None = None
-    lora_rank: int = 0
+    encoder_layers: Size | None = None
+    encoder_dropout: Share | None = None
+    lora_rank: Count = 0
     freeze_embeddings: bool = True
 
-    max_length: int = 128
-    input_fields: list | None = field(default=None, metadata={"task": "vocabulary"})
+    max_length: Count = 128
+    input_fields: list[str] | None = field(default=None, metadata={"task": "vocabulary"})
     encoding: Encoding = field(default="correct", metadata={"task": "question"})
     layer_pooling: LayerPooling = "none"
-    pooled_layers: int = 4
+    pooled_layers: Size = 4
     token_pooling: TokenPooling = "cls"
-    head_size: int | None = field(default=None, metadata={"task": "vocabulary"})
-    head_dropout: float = 0.1
+    head_size: Size | None = field(default=None, metadata={"task": "vocabulary"})
+    head_dropout: Share = 0.1
     multi_task: bool = field(default=True, metadata={"task": "vocabulary"})
     features: bool = False
     word_vectors: bool = field(default=False, metadata={"task": "vocabulary"})
-    readers: list = field(default_factory=list, metadata={"task": "vocabulary"})
-    rival_words: int = field(default=12_000, metadata={"task": "vocabulary"})
-    kernel_points: int = 0
+    readers: list[str] = field(default_factory=list, metadata={"task": "vocabulary"})
+    rival_words: Count = field(default=12_000, metadata={"task": "vocabulary"})
+    kernel_points: Count = 0
 
-    epochs: float = 3
-    batch_size: int = 32
-    gradient_accumulation: int = 1
-    learning_rate: float = 2e-5
-    head_learning_rate: float | None = None
-    scalar_learning_rate: float = 1e-2
-    weight_decay: float = 0.01
-    warmup_steps: float = 0.05
+    epochs: Amount = 3
+    batch_size: Size = 32
+    gradient_accumulation: Size = 1
+    learning_rate: Annotated[Amount, Field(gt=0)] = 2e-5
+    head_learning_rate: Amount | None = None
+    scalar_learning_rate: Amount = 1e-2
+    weight_decay: Amount = 0.01
+    warmup_steps: Amount = 0.05
     schedule: Literal["linear", "cosine", "constant_with_warmup"] = "linear"
-    patience: int = 0
-    holdout: float | None = None
+    patience: Count = 0
+    holdout: Share | None = None
     precision: Precision = "auto"
-    seed: int = 0
+    seed: Count = 0
 
 
 def read_settings(name: str | os.PathLike[str], folder: Path, kind: str) -> tuple[Path, dict[Any, Any]]:
@@ -80,24 +77,25 @@ def read_settings(name: str | os.PathLike[str], folder: Path, kind: str) -> tupl
     return path, written
 
 
-def load_recipe(task: str, name: str | os.PathLike[str] = "default", /, **overrides: Any) -> Recipe:
+def load_recipe(task: str, name: str | os.PathLike[str] = "default", /, **overrides: object) -> Recipe:
     """A packaged recipe by name, or a YAML file by path, with `overrides` on top.
 
     >>> load_recipe("vocabulary", "paper", epochs=2).epochs
     2.0
     """
     path, written = read_settings(name, FOLDER / task, f"{task} recipe")
-    settings = {key: _checked(task, str(key), value, f"{path}: ") for key, value in written.items()}
-    settings = overridden(settings, {key: _checked(task, key, value, "") for key, value in overrides.items()})
-    if "encoder" not in settings:
-        raise InputError(f"{path} names no encoder")
-    recipe = Recipe(**settings)
+    settings = overridden(written, overrides)
+    known = [setting.name for setting in fields(Recipe) if setting.metadata.get("task", task) == task]
+    for key in map(str, settings):
+        if key not in known:
+            hint = "".join(f"did you mean {near}?" for near in difflib.get_close_matches(key, known, 1))
+            place = "" if key in overrides else str(path)
+            raise InputError(f"{key} is not a setting of {task} recipes", place=place, remedy=hint)
+    recipe = validated(Recipe, settings, str(path), given=overrides)
     if not recipe.epochs and not recipe.kernel_points:
         raise InputError("with epochs at 0 and no kernel_points, nothing would be trained")
-    if task == "vocabulary" and (recipe.kernel_points or recipe.readers) and not recipe.features:
-        raise InputError(
-            "kernel_points and readers need features; without them, set kernel_points=0 and readers=[]"
-        )
+    if recipe.readers and not recipe.features:
+        raise InputError("readers need features; without them, set readers=[]")
     return recipe
 
 
@@ -107,31 +105,19 @@ def overridden(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str,
     return {name: value for name, value in settings.items() if name not in dropped} | overrides
 
 
-def _checked(task: str, name: str, value: Any, place: str) -> Any:
-    known = {
-        setting.name: setting for setting in fields(Recipe) if setting.metadata.get("task", task) == task
+def validated(
+    kind: type[Settings], values: Mapping[str, Any], path: str, given: Collection[str] = ()
+) -> Settings:
+    """`values` as the dataclass `kind`. A fault lies in the file at `path`, unless it was `given`."""
+    plain = {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in values.items()
     }
-    if name not in known:
-        hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, known, 1))
-        raise InputError(f"{place}{name} is not a setting of {task} recipes{hint}")
-    kind = known[name].type
-    if get_origin(kind) is Literal:
-        if value not in get_args(kind):
-            raise InputError(f"{place}{name} must be one of {', '.join(get_args(kind))}, not {value!r}")
-        return value
-    kinds: tuple[Any, ...] = get_args(kind) or (kind,)
-    if isinstance(value, os.PathLike):
-        value = os.fspath(value)
-    if float in kinds and type(value) in (int, str):  # YAML reads 2e-5 as text
-        try:
-            value = float(value)
-        except ValueError:
-            raise InputError(f"{place}{name} must be a number, not {value!r}") from None
-    if not isinstance(value, kinds) or (isinstance(value, bool) and bool not in kinds):
-        raise InputError(f"{place}{name} must be of type {kinds[0].__name__}, not {value!r}")
-    if type(value) in (int, float):
-        limit = 1 if name in FRACTIONS else math.inf
-        if not 0 <= value < limit or (value == 0 and name in POSITIVE):
-            bounds = ("above 0" if name in POSITIVE else "0 or more") + (" and below 1" if limit == 1 else "")
-            raise InputError(f"{place}{name} must be {bounds}, not {value}")
-    return value
+    try:
+        return TypeAdapter(kind).validate_python(plain)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name, wanted = str(fault["loc"][0]), fault["msg"].replace("Input should", "must")
+        cause = (
+            f"{name} is missing" if fault["type"] == "missing" else f"{name} {wanted}, not {fault['input']!r}"
+        )
+        raise InputError(cause, place="" if name in given else path) from None

@@ -6,7 +6,6 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
 
 from ..files import Bank, item_groups
 from ..model.errors import FailedTraining, InputError
@@ -24,7 +23,7 @@ def check_settings(given: Collection[str], allowed: Collection[str], work: str) 
         raise InputError(f"{work} has no setting {unknown[0]}; it has {', '.join(allowed)}")
 
 
-def fingerprint(*run: Any) -> str:
+def fingerprint(*run: object) -> str:
     """A name for a run. An encoder in a folder counts as another once its weights are replaced."""
     folders = [Path(part.encoder) for part in run if isinstance(part, Recipe)]
     stamps = [file.stat().st_mtime_ns for folder in folders for file in sorted(folder.glob("*.safetensors"))]
@@ -32,7 +31,7 @@ def fingerprint(*run: Any) -> str:
 
 
 @contextlib.contextmanager
-def checkpoint_folder(output: str | os.PathLike[str], *run: Any) -> Iterator[Path]:
+def checkpoint_folder(output: str | os.PathLike[str], *run: object) -> Iterator[Path]:
     """A folder beside `output` that only this very run will resume from. It goes when the run ends."""
     from ..processes.group import join_processes, wait_for_all
 

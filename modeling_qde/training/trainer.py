@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from accelerate.data_loader import prepare_data_loader
 from safetensors.torch import save_file
-from transformers import Trainer, TrainerCallback
+from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from ..model.errors import FailedTraining
@@ -47,11 +47,15 @@ class LikeLengthSampler(torch.utils.data.Sampler[int]):
 class Checkpoints(TrainerCallback):
     """Saves within long epochs too, and marks each checkpoint once it is whole."""
 
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_step_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         if state.global_step % CHECKPOINT_STEPS == 0:
             control.should_save = True
 
-    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_save(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         wait_for_all()  # each process saves its own random state
         if is_writer():
             (Path(args.output_dir) / f"checkpoint-{state.global_step}" / DONE).touch()
@@ -65,7 +69,7 @@ def last_checkpoint(folder: Path) -> str | None:
 class DifficultyTrainer(Trainer):
     """Trains on encoded examples. Its checkpoints hold only the weights that change."""
 
-    def __init__(self, recipe: Recipe, **kwargs: Any) -> None:
+    def __init__(self, recipe: Recipe, **kwargs: object) -> None:
         super().__init__(**kwargs)
         self.recipe = recipe
         self.add_callback(Checkpoints)
@@ -77,21 +81,23 @@ class DifficultyTrainer(Trainer):
         """
         count, number = process_count(), process_number()
 
-        def own_share(rows: list[Any]) -> dict[str, Any]:
-            own = rows[number::count]  # a process with no row runs another's at no weight, to keep in step
-            return {**self.data_collator(own or rows[:1]), "share": count * len(own) / len(rows)}
+        def take_share(rows: list[Any]) -> dict[str, Any]:
+            taken = rows[number::count]  # a process with no row runs another's at no weight, to keep in step
+            return {**self.data_collator(taken or rows[:1]), "share": count * len(taken) / len(rows)}
 
         examples, size = self.train_dataset, self.recipe.batch_size
         sampler = LikeLengthSampler([len(example["input_ids"]) for example in examples], size, self.args.seed)
-        loader = torch.utils.data.DataLoader(examples, size, sampler=sampler, collate_fn=own_share)
+        loader = torch.utils.data.DataLoader(examples, size, sampler=sampler, collate_fn=take_share)
         return prepare_data_loader(loader, num_processes=1, process_index=0)
 
-    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+    def compute_loss(
+        self, model: torch.nn.Module, inputs: dict[str, Any], *args: object, **kwargs: object
+    ) -> Any:
         share = inputs.pop("share", None)
         loss = super().compute_loss(model, inputs, *args, **kwargs)
         return loss if share is None else loss * share
 
-    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+    def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
         # Mixing weights and log-variances would barely move at an encoder's rate, and must not decay.
         recipe = self.recipe
         groups: dict[tuple[float, float], list[torch.Tensor]] = {}
@@ -111,19 +117,19 @@ class DifficultyTrainer(Trainer):
         self.optimizer = torch.optim.AdamW(settings, fused=True)
         return self.optimizer
 
-    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+    def training_step(self, *args: object, **kwargs: object) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)
         if not math.isfinite(value := loss.item()) or abs(value) > WILD_LOSS:
             raise FailedTraining(f"the loss was {value:.3g} at step {self.state.global_step + 1}")
         return loss
 
-    def floating_point_ops(self, inputs: Any) -> int:
+    def floating_point_ops(self, inputs: object) -> int:
         return 0  # the stock estimate walks all parameters at every step
 
-    def _save(self, output_dir: str, state_dict: Any = None) -> None:
+    def _save(self, output_dir: str, state_dict: object = None) -> None:
         Path(output_dir).mkdir(parents=True, exist_ok=True)
         weights = {name: w.detach().cpu() for name, w in self.model.named_parameters() if w.requires_grad}
         save_file(weights, Path(output_dir) / SAFE_WEIGHTS_NAME)
 
-    def _issue_warnings_after_load(self, load_result: Any) -> None:
+    def _issue_warnings_after_load(self, load_result: object) -> None:
         """Frozen weights are missing from a checkpoint by design."""

@@ -3,30 +3,34 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ..files import Bank, atomic_folder, check_folder, read_items
+from ..files import Bank, Source, atomic_folder, check_folder, read_items
 from ..model.errors import InputError
+from ..model.records import Origin
 from ..processes import is_writer
 from .log_labels import label_from_log
 from .recipe import load_recipe
 from .running import checkpoint_folder
 from .sources import open_dataset
 
+if TYPE_CHECKING:
+    from ..model.modeling_base import DifficultyModel
+
 
 def train(
-    items: Any,
+    items: Source | Bank | None,
     output: str | os.PathLike[str],
     *,
-    validation: Any = None,
+    validation: Source | None = None,
     dataset: str | None = None,
-    log: Any = None,
+    log: Source | None = None,
     min_responses: int | None = None,
     recipe: str | os.PathLike[str] = "default",
     columns: Mapping[str, str] | None = None,
     overwrite: bool = False,
-    **settings: Any,
-) -> Any:
+    **settings: object,
+) -> "DifficultyModel":
     """Train on labelled items (a file, dicts, a data frame or a dataset), save the model and return it.
 
     The task follows from the columns, and `settings` override the recipe's. `dataset` names a corpus to use
@@ -40,9 +44,9 @@ def train(
         raise InputError(
             'give either items, as in train("bank.csv", "out"), or train(None, "out", dataset="kvl")'
         )
-    corpus = None
+    origin = Origin()
     if dataset:
-        splits, corpus = open_dataset(dataset)
+        splits, origin = open_dataset(dataset)
         items, validation = splits["train"], splits.get("validation")
     if log is not None:
         items = label_from_log(items, log, columns, min_responses=min_responses)
@@ -60,7 +64,7 @@ def train(
 
     with checkpoint_folder(output, plan, bank.items, checks and checks.items) as checkpoints:
         model = fit(bank, plan, checkpoints, checks)
-        model.config.record |= {"recipe": Path(recipe).stem, "dataset": corpus}
+        model.config.note(recipe=Path(recipe).stem, dataset=origin)
         if checks and (plan.holdout or not plan.epochs):
             record_split(model, "validation", checks.items)
         if is_writer():

@@ -16,9 +16,8 @@ from safetensors.torch import load_file, save_file
 
 from ...files import atomic_file, atomic_folder
 from ...model.errors import InputError
-from ...model.processing_qde import read_config
 from .. import load_pretrained
-from ..models import quiet
+from ..models import quiet, read_config
 from .word_table import read_word_vectors
 
 logger = logging.getLogger(__name__)
@@ -62,9 +61,9 @@ def unpack(packed: Path) -> Any:
     config = read_config(packed)
     logger.info(
         "Building the default model on %s. This happens once, and may download 2 GB.",
-        config.record["settings"]["encoder"],
+        config.run.settings["encoder"],
     )
-    model = load_pretrained(config.record["settings"]).assemble(config)
+    model = load_pretrained(config.run.settings).assemble(config)
     stored = load_file(packed / WEIGHTS)
     if config.word_count:
         stored |= {f"words.{name}": tensor for name, tensor in read_word_vectors().items()}
@@ -78,10 +77,10 @@ def unpack(packed: Path) -> Any:
 
 def pack(model: Any, packed: Path) -> None:
     """Store the heads, and each changed encoder matrix as the two thin factors of its change."""
-    rank = model.config.record["settings"]["lora_rank"]
+    rank = model.config.run.settings["lora_rank"]
     if not rank:
         raise InputError("only a model that was trained with a lora_rank can be packed")
-    base = load_pretrained(model.config.record["settings"]).encoder.state_dict(prefix="encoder.")
+    base = load_pretrained(model.config.run.settings).encoder.state_dict(prefix="encoder.")
     stored = {}
     for name, tensor in model.cpu().state_dict().items():
         if name in base:
