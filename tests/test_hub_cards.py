@@ -10,8 +10,8 @@ from tiny import new_model, question_rows, vocabulary_rows
 from modeling_qde import InputError, train
 from modeling_qde.cli import main
 from modeling_qde.hub.model_card import model_card
-from modeling_qde.model.processing_qde import read_config
 from modeling_qde.model.records import Origin
+from modeling_qde.pretrained.models import read_config
 
 pytest_plugins = ["stand_in"]
 

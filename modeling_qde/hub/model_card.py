@@ -12,9 +12,8 @@ from ..files.corpora import find_corpus
 from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError, option
 from ..model.intervals import DEFAULT_LEVEL, half_width
-from ..model.processing_qde import read_config
 from ..model.records import ALL, HELD_OUT, Origin, Scores
-from ..pretrained.models import is_adapter, load_model
+from ..pretrained.models import is_adapter, load_model, read_config
 from ..pretrained.packaged.assembly import PACKED
 from ..training.adapt import SETTINGS
 from ..training.recipe import Recipe
