@@ -19,7 +19,7 @@ from .inputs import Sources, joined, read_banks
 from .result import Evaluation
 
 if TYPE_CHECKING:
-    from ..training.readers import Memo
+    from ..training.encoding import Memo
 
 
 def cross_validate(

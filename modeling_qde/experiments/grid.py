@@ -2,14 +2,13 @@
 
 import math
 import os
+from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import AfterValidator, BaseModel, NonNegativeInt, PositiveInt, ValidationError
+from typing import Any
 
 from ..model.errors import InputError
-from ..training.recipe import Recipe, load_recipe, read_settings
+from ..training.recipe import Count, Recipe, Size, load_recipe, read_settings, validated
 from ..training.running import check_settings
 
 FOLDER = Path(__file__).parent / "grids"
@@ -24,27 +23,19 @@ SEARCHABLE = (
 Cell = dict[str, Any]  # one value of each setting that is varied
 
 
-def _different(values: list[object]) -> list[object]:
-    if not 0 < len(values) == len(set(map(repr, values))):
-        raise ValueError("it needs a list of different values, as in [1, 2]")
-    return values
-
-
-Choices = dict[str, Annotated[list[Any], AfterValidator(_different)]]
-
-
-class Grid(BaseModel, strict=True):
+@dataclass
+class Grid:
     """`docs/experiments.md` describes each entry."""
 
-    datasets: list[str] = []
+    datasets: list[str] = field(default_factory=list)
     recipe: str = "default"
-    settings: dict[str, Any] = {}
-    vary: Choices = {}
-    seeds: PositiveInt = 1
-    folds: NonNegativeInt = 0
-    pretraining: dict[str, Any] = {}
-    search: Choices = {}
-    trials: PositiveInt = 20
+    settings: dict[str, Any] = field(default_factory=dict)
+    vary: dict[str, list[Any]] = field(default_factory=dict)
+    seeds: Size = 1
+    folds: Count = 0
+    pretraining: dict[str, Any] = field(default_factory=dict)
+    search: dict[str, list[Any]] = field(default_factory=dict)
+    trials: Size = 20
 
     @property
     def cells(self) -> list[Cell]:
@@ -59,15 +50,11 @@ class Grid(BaseModel, strict=True):
 def load_grid(name: str | os.PathLike[str]) -> Grid:
     """A packaged grid by name, or a YAML file by path."""
     path, written = read_settings(name, FOLDER, "packaged grid")
-    check_settings(written, Grid.model_fields, f"{path}: a grid")
-    try:
-        grid = Grid(**written)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ", ".join(map(str, (path, *fault["loc"][:2])))
-        raise InputError(
-            fault["msg"].removeprefix("Value error, ").replace("Input", "it"), place=place
-        ) from None
+    check_settings(written, [entry.name for entry in fields(Grid)], f"{path}: a grid")
+    grid = validated(Grid, written, str(path))
+    for setting, values in (*grid.vary.items(), *grid.search.items()):
+        if not 0 < len(values) == len(set(map(repr, values))):
+            raise InputError(f"{path}: {setting} needs a list of different values, as in [1, 2]")
     if not all(isinstance(value, bool) for value in grid.vary.get(PRETRAINED, ())):
         raise InputError(f"{path}: {PRETRAINED} takes false and true")
     check_settings(grid.search, SEARCHABLE, f"{path}: a search")

@@ -18,10 +18,11 @@ from ..metrics.systems import without_intervals
 from ..model.inference import after_readers, run_batches
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
+from ..model.processing_qde import Batch
 from ..model.records import ALL, HELD_OUT
+from ..training.encoding import Memo
 from ..training.fitting import fit
 from ..training.metric import pos_hits
-from ..training.readers import Memo
 from ..training.recipe import Recipe
 from ..training.running import checkpoint_folder, fingerprint
 from .partition import Partition
@@ -82,7 +83,7 @@ class Runner:
 def _score(model: DifficultyModel, items: list[Item], precision: str) -> Saved:
     """Each item's estimate, and whether the POS head is right about it."""
 
-    def outputs(**batch: torch.Tensor) -> torch.Tensor:
+    def outputs(batch: Batch) -> torch.Tensor:
         output = model(**batch)
         return (
             output.logits if output.pos_logits is None else torch.cat([output.logits, output.pos_logits], 1)

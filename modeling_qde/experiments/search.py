@@ -16,10 +16,10 @@ from transformers import set_seed
 from transformers.trainer_utils import SaveStrategy
 
 from ..model.errors import FailedTraining
+from ..training.encoding import Memo
 from ..training.fast_path import fast_training
 from ..training.finetune import choose_trainable, make_trainer, regression_options
 from ..training.fitting import prepare
-from ..training.readers import Memo
 from ..training.recipe import Recipe
 from ..training.running import fingerprint
 from ..training.trainer import Checkpoints
