@@ -5,11 +5,11 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREY = "#2a6f97", "#c8551b", "#6b7280"
+UNRATED = -1
 
 # A figure is about as wide as a phone, so its labels need no shrinking there; wide screens show two abreast.
 _FIGURE_WIDTH = 4.4
@@ -45,6 +46,24 @@ def check_report(path: str | os.PathLike[str]) -> None:
     check_writable(target)
 
 
+class Span(NamedTuple):
+    """A stretch of a passage. `shade` is from 1 to 4 for ever stronger marks, 0 for none, or `UNRATED`."""
+
+    text: str
+    shade: int = 0
+    hint: str = ""  # shown on pointing at it
+
+
+class Entry(NamedTuple):
+    """An item with its estimate. `bar` places its lower bound, estimate and upper bound, from 0 to 100."""
+
+    title: str
+    figures: str
+    bar: tuple[float, float, float] | None
+    details: Sequence[str] = ()
+    note: str = ""
+
+
 class Page:
     """A report, built from the top down.
 
@@ -66,15 +85,36 @@ class Page:
     def text(self, text: str) -> None:
         self._parts.append({"kind": "text", "text": text})
 
-    def table(self, frame: pd.DataFrame, caption: str = "", *, limit: int = 50, digits: int = 2) -> None:
-        """Add a frame's first `limit` rows, without its index, and say how many more it has."""
+    def passage(self, spans: Iterable[Span], legend: Iterable[Span]) -> None:
+        self._parts.append({"kind": "passage", "spans": list(spans), "legend": list(legend)})
+
+    def entries(self, entries: Iterable[Entry], ends: tuple[str, str]) -> None:
+        """Add items, each with a bar on one scale, whose left and right `ends` are labelled."""
+        self._parts.append({"kind": "entries", "entries": list(entries), "ends": ends})
+
+    def table(
+        self,
+        frame: pd.DataFrame,
+        caption: str = "",
+        *,
+        limit: int = 50,
+        digits: int = 2,
+        figures: Collection[str] = (),
+    ) -> None:
+        """Add a frame's first `limit` rows, without its index, and say how many more it has.
+
+        `figures` names columns of text that are set as numbers are.
+        """
         shown = frame.head(limit)
         rows = shown.astype(object).where(shown.notna(), "").itertuples(index=False)
         self._parts.append(
             {
                 "kind": "table",
                 "text": caption,
-                "columns": [(str(name), dtype.kind in "iuf") for name, dtype in frame.dtypes.items()],
+                "columns": [
+                    (str(name), dtype.kind in "iuf" or name in figures)
+                    for name, dtype in frame.dtypes.items()
+                ],
                 "rows": [[_cell(value, digits) for value in row] for row in rows],
                 "more": len(frame) - len(shown),
             }
@@ -84,7 +124,7 @@ class Page:
     def figure(self, caption: str, height: float = 3.6) -> Iterator["Figure"]:
         """Yield an empty matplotlib figure, and add what is drawn on it. `height` is in inches."""
         import matplotlib.style
-        from matplotlib.collections import Collection
+        from matplotlib.collections import Collection as Marks
         from matplotlib.figure import Figure
 
         image = io.StringIO()
@@ -92,7 +132,7 @@ class Page:
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             figure = Figure(figsize=(_FIGURE_WIDTH, height), layout="constrained")
             yield figure
-            for marks in figure.findobj(Collection):  # as pixels, so that many items make no larger page
+            for marks in figure.findobj(Marks):  # as pixels, so that many items make no larger page
                 marks.set_rasterized(True)
             figure.savefig(image, format="svg", dpi=200, metadata={"Creator": None, "Date": None})
         svg = _NOT_XML.sub(" ", image.getvalue()).encode()
