@@ -116,7 +116,7 @@ def test_the_task_must_be_the_models(vocabulary_model):
 
 
 def test_a_bad_file_is_reported_before_torch_loads(tmp_path):
-    (tmp_path / "bad.csv").write_text("en_target_word,L1\nhouse,es\n")
+    (tmp_path / "bad.csv").write_text("en_target_word,L1_source_word\nhouse,casa\n")
     script = (
         "import sys; from modeling_qde.cli import main\n"
         "print(main(['predict', 'bad.csv']), main(['train', '--train', 'bad.csv', '--output', 'm']))\n"
@@ -126,4 +126,4 @@ def test_a_bad_file_is_reported_before_torch_loads(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )
     assert run.stdout.split() == ["1", "1", "False"]
-    assert "L1_source_word" in run.stderr
+    assert "no column L1" in run.stderr

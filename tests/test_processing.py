@@ -4,7 +4,7 @@ import pytest
 from tiny import new_model
 
 from modeling_qde import InputError
-from modeling_qde.model.processing_qde import shorten
+from modeling_qde.model.token_templates import shorten
 
 WORD = {"en_target_word": "home", "L1": "es", "L1_source_word": "casa", "L1_context": "mi casa"}
 QUESTION = {"context": "ab", "question": "cd", "choices": ["x", "y", "z"], "key": "A,C"}

@@ -24,7 +24,8 @@ CASES = [
 
 
 def assert_same(results, case):
-    assert results == [pytest.approx(expected, abs=2e-4) for expected in case["results"]]
+    kept = [{name: result[name] for name in case["results"][0]} for result in results]
+    assert kept == [pytest.approx(expected, abs=2e-4) for expected in case["results"]]
 
 
 def test_the_current_format_has_fixtures():

@@ -128,20 +128,21 @@ def test_a_failed_run_saves_nothing(quick, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ARCHITECTURES)
-def test_a_sound_encoder_is_not_called_collapsed(kind, encoders, tmp_path, caplog):
+def test_a_sound_encoder_is_not_called_collapsed(kind, encoders, tmp_path):
     train(ROWS, tmp_path / "model", recipe="paper", encoder=encoders(kind), epochs=1)
-    assert "collapsed" not in caplog.text
+    assert (tmp_path / "model/model.safetensors").exists()
 
 
-def test_a_collapsed_encoder_is_reported(encoders, tmp_path, caplog):
+def test_a_collapsed_run_saves_nothing(encoders, tmp_path):
     flat = shutil.copytree(encoders(), tmp_path / "flat")
     encoder = AutoModel.from_pretrained(flat)
     last = encoder.encoder.layer[-1].output.LayerNorm
     last.weight.data.fill_(1e-3)
     last.bias.data.fill_(1)
     encoder.save_pretrained(flat)
-    train(ROWS, tmp_path / "model", recipe="paper", encoder=str(flat), epochs=1)
-    assert "gives every item the same vector" in caplog.text
+    with pytest.raises(InputError, match="gives every item the same vector"):
+        train(ROWS, tmp_path / "model", recipe="paper", encoder=str(flat), epochs=1)
+    assert list(tmp_path.iterdir()) == [flat]
 
 
 def test_scalars_have_their_own_rate_and_no_decay(tmp_path):
@@ -221,7 +222,7 @@ def test_labels_that_the_text_cannot_explain_get_a_plain_verdict(encoders, tmp_p
     pd.DataFrame(rows).to_parquet(tmp_path / "bank.parquet")
     arguments = ["--output", str(tmp_path / "model"), "--encoder", encoders(), "--set", "kernel_points=32"]
     assert main(["train", "--train", str(tmp_path / "bank.parquet"), *arguments]) == 0
-    assert " better than the mean of each group" in capsys.readouterr().out
+    assert "The model is no better than the" in capsys.readouterr().out
 
 
 def test_the_question_papers_dropouts_are_applied(encoders, tmp_path):

@@ -19,7 +19,8 @@ def as_flag(name: str, value: object) -> str:
         return flag
     if isinstance(value, Mapping):
         return " ".join(f"{flag} {_typed(f'{key}={entry}')}" for key, entry in value.items())
-    return f"{flag} {_typed(','.join(map(str, value)) if isinstance(value, list | tuple) else str(value))}"
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return flag + ("=" if text.startswith("-") else " ") + _typed(text)
 
 
 def _typed(text: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -37,6 +37,8 @@ def _stamp(tensor: Tensor) -> tuple[int, int, list[float]]:
 
 
 NARROW_ENCODER = 256  # below this width, bf16 costs accuracy and saves no time
+# This code is frozen into saved models, so a torch without these private operators must only be slower.
+PRIVATE_API_ERRORS = (AttributeError, RuntimeError, TypeError)
 SHORT_TEXT = 512  # tokens; plain attention holds a square of scores for each text
 
 
@@ -47,10 +49,12 @@ def has_bf16(device_type: str) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     if device_type == "mps":
         return torch.backends.mps.is_macos_or_newer(14, 0)
-    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
     limit = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA") or "ALL"
     allowed = bool(re.search("ALL|DEFAULT|F.?16|AMX|AVX10", limit.upper()))
-    return device_type == "cpu" and native and allowed and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    with suppress(*PRIVATE_API_ERRORS):
+        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+        return device_type == "cpu" and native and allowed and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return False
 
 
 def uses_bf16(precision: str, device_type: str, width: int) -> bool:
@@ -63,10 +67,17 @@ def full_precision(tensor: Tensor) -> torch.autocast:
     return torch.autocast(tensor.device.type, enabled=False)
 
 
+@cache
 def can_pack(device_type: str, dtype: torch.dtype) -> bool:
     """Whether oneDNN has kernels of its own for this processor and format."""
     x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return device_type == "cpu" and x86 and (dtype == torch.float32 or has_bf16("cpu"))
+    if device_type == "cpu" and x86 and (dtype == torch.float32 or has_bf16("cpu")):
+        with suppress(*PRIVATE_API_ERRORS):
+            matrix = torch.arange(4.0).view(2, 2)
+            return torch.equal(
+                PackedMatrix(matrix, matrix[0], dtype)(matrix).float(), torch.tensor([[1.0, 4], [3, 14]])
+            )
+    return False
 
 
 class PackedMatrix:
@@ -130,7 +141,7 @@ def fast_inference(encoders: Sequence[PreTrainedModel], precision: str, longest:
     bf16 = uses_bf16(precision, device, encoders[0].config.hidden_size)
     dtype = torch.bfloat16 if bf16 else torch.float32
     with ExitStack() as stack:
-        for encoder in encoders:
+        for encoder in dict.fromkeys(encoders):
             stack.enter_context(plain_attention(encoder, longest))
             if can_pack(device, dtype) and encoder.dtype in (dtype, torch.float32):
                 # A layer that has a `forward` of its own is offloaded, or in training.

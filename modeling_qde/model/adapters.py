@@ -1,33 +1,46 @@
 """What an L1's LoRA adapter carries beside its weights, and switching between adapters once loaded."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+ADAPTER_FILE = "qde_adapter.json"
 NOTE_BYTES = 2**14
 
 
-class Adaptation(nn.Module):
-    """Empty in a base model. An adapter brings its own copy, with the config settings that it replaces (its
-    L1, label scale and intervals) and its kernel coefficients.
+class KernelWeights(nn.Module):
+    """An adapter's replacement for a kernel head's weights: a row for its L1, and the shared one."""
 
-    The settings are JSON in a tensor, because tensors are all that every peft loader restores.
-    """
-
-    note: Tensor
     coefficients: Tensor
     offsets: Tensor
 
     def __init__(self, points: int) -> None:
         super().__init__()
-        self.register_buffer("note", torch.zeros(NOTE_BYTES, dtype=torch.uint8))
         self.register_buffer("coefficients", torch.zeros(2, points))
         self.register_buffer("offsets", torch.zeros(2))
+
+
+class Adaptation(KernelWeights):
+    """Empty in a base model. An adapter brings its own copy, with the config settings that it replaces (its
+    L1, label scale and intervals) and its weights for each form's kernel head.
+
+    The settings are JSON in a tensor, because tensors are all that every peft loader restores.
+    """
+
+    note: Tensor
+
+    def __init__(self, points: Mapping[str, int]) -> None:
+        super().__init__(next(iter(points.values()), 0))
+        self.register_buffer("note", torch.zeros(NOTE_BYTES, dtype=torch.uint8))
+        self.reduced = nn.ModuleDict({form: KernelWeights(count) for form, count in list(points.items())[1:]})
+
+    def of(self, form: str) -> KernelWeights:
+        return cast(KernelWeights, self.reduced[form]) if form in self.reduced else self
 
 
 def read_note(adaptation: Adaptation) -> dict[str, Any]:
@@ -44,6 +57,12 @@ def adapter_names(model: PreTrainedModel) -> dict[str, str]:
     """The name of the loaded adapter for each L1."""
     copies = getattr(model.adaptation, "modules_to_save", {})  # peft wraps the module, with a copy for each
     return {l1: name for name, copy in copies.items() for l1 in read_note(copy).get("strata", ())}
+
+
+def active_adapters(model: PreTrainedModel) -> set[str]:
+    """The names of the peft adapters that now change the model's estimates, qde's or a user's own."""
+    layers = (module for module in model.modules() if "_disable_adapters" in vars(module))
+    return {name for layer in layers if not layer.disable_adapters for name in layer.active_adapters}
 
 
 @contextmanager

@@ -3,13 +3,14 @@
 from dataclasses import field, replace
 from typing import Any, ClassVar
 
-from transformers import AutoConfig, PreTrainedConfig
+import transformers
+from transformers import AutoConfig
 
 from .errors import InputError
-from .items import Item, QuestionItem, VocabularyItem
+from .items import FULL, NO_CONTEXT, Item, QuestionItem, VocabularyItem
 from .records import ENCODINGS, LAYER_POOLINGS, TOKEN_POOLINGS, Run
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OLDEST_TRANSFORMERS = "5.10"
 LEXICAL_LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
 VOCABULARY_FIELDS = ("L1_source_word", "L1_context", "en_target_clue", "en_target_word")
@@ -21,19 +22,35 @@ EXAMPLE_PROMPTS = {
 }
 EXAMPLE_STRATA = 8
 
+# Before anything is asked of the library, since this is the first file that any loader runs.
+if [int(n) for n in transformers.__version__.split(".")[:2]] < [
+    int(n) for n in OLDEST_TRANSFORMERS.split(".")
+]:
+    raise ImportError(
+        f"This model needs transformers {OLDEST_TRANSFORMERS} or newer, and {transformers.__version__} is "
+        "installed. Upgrade it with: pip install --upgrade transformers"
+    )
 
-class DifficultyConfig(PreTrainedConfig):
+
+class DifficultyConfig(transformers.PreTrainedConfig):
     """What the two tasks share. `docs/architecture.md` explains each part."""
 
     sub_configs: ClassVar[dict[str, Any]] = {"encoder_config": AutoConfig}
+    keys_to_ignore_at_inference: ClassVar[list[str]] = ["pos_logits", "hidden_states"]
     has_no_defaults_at_init: ClassVar[bool] = True
     _auto_class: ClassVar[str] = "AutoConfig"
     task: ClassVar[str]
     item_type: ClassVar[type[Item]]
+    default_prompt: ClassVar[str]
 
     format_version: int = FORMAT_VERSION
+    trained_in_format: int = FORMAT_VERSION
     encoder_config: Any = None
     max_length: int = 128
+    prompt: str | None = None  # for a decoder: text with an item's `prompt_fields` in braces
+    # For each degree of completeness that the model can estimate, the one that it reads such an item as.
+    forms: dict[str, str] = field(default_factory=lambda: {FULL: FULL})
+    columns: dict[str, str] = field(default_factory=dict)  # the headers that the training file had
 
     layer_pooling: str = "none"
     pooled_layers: int = 4
@@ -45,11 +62,20 @@ class DifficultyConfig(PreTrainedConfig):
     # A Gaussian-process head over `kernel_points` points, which gives `kernel_weight` of the prediction.
     kernel_points: int = 0
     kernel_weight: float = 0.0
+    reduced_kernel_weights: dict[str, float] = field(default_factory=dict)  # for the less complete forms
+    kernel: dict[str, Any] = field(default_factory=dict)  # the kind of head; empty in format 1
+    public_data: bool = False  # the training items are no secret, so the model may hold them
+    # The network is added to the kernel head, not blended with it. It starts at zero, for further training.
+    network_corrects: bool = False
+    # The user's own columns: each has a `name` and, unless it holds numbers, its `levels`.
+    covariates: list[dict[str, Any]] = field(default_factory=list)
+    reads_text: bool = True
 
     # The labels. `strata` are the L1s or groups seen in training, and `scale_offsets` the origin of each
     # separately calibrated block of items.
     label_name: str = "difficulty"
     higher_is: str = "harder"
+    label_limit: int = 0  # 1 for proportions and 100 for percentages, which are learned as logits
     label_mean: float = 0.0
     label_std: float = 1.0
     strata: list[str] = field(default_factory=list)
@@ -58,6 +84,8 @@ class DifficultyConfig(PreTrainedConfig):
 
     # What training measured and recorded.
     intervals: dict[str, Any] | None = None
+    typical: dict[str, Any] = field(default_factory=dict)  # what items that get an interval are like
+    weights_id: str = ""  # set once the weights are no longer those that training gave
     seen_salt: str = ""
     seen_count: int = 0
     record: dict[str, Any] = field(default_factory=dict)
@@ -77,6 +105,23 @@ class DifficultyConfig(PreTrainedConfig):
         raise NotImplementedError
 
     @property
+    def served_forms(self) -> list[str]:
+        """The forms that have a kernel head and intervals, most complete first."""
+        return [form for form in self.item_type.forms if form in self.forms.values()]
+
+    def kernel_weight_of(self, form: str) -> float:
+        return self.reduced_kernel_weights.get(form, self.kernel_weight)
+
+    @property
+    def covariate_names(self) -> list[str]:
+        return [covariate["name"] for covariate in self.covariates]
+
+    @property
+    def base_id(self) -> str:
+        """What an adapter knows these weights by."""
+        return self.weights_id or self.seen_salt
+
+    @property
     def run(self) -> Run:
         return Run.from_json(self.record)
 
@@ -90,6 +135,10 @@ class DifficultyConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)
+        self.trained_in_format = min(self.trained_in_format, self.format_version)
+        self.format_version = (
+            FORMAT_VERSION  # each field that format 1 lacks has that format's meaning by default
+        )
         if isinstance(self.encoder_config, dict):
             self.encoder_config = AutoConfig.for_model(**self.encoder_config)
         if self.encoder_config is None:
@@ -98,7 +147,7 @@ class DifficultyConfig(PreTrainedConfig):
             )
         check_choice("layer_pooling", self.layer_pooling, LAYER_POOLINGS)
         check_choice("token_pooling", self.token_pooling, TOKEN_POOLINGS)
-        check_choice("higher_is", self.higher_is, ("harder", "easier"))
+        check_choice("higher_is", self.higher_is, ("harder", "easier", "more discriminating"))
         if self.pooled_layers < 1 or self.max_length < 16:
             raise InputError("pooled_layers must be 1 or more, and max_length 16 or more")
         # XLM-R numbers its positions from 2.
@@ -112,7 +161,13 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
     model_type: ClassVar[str] = "qde-vocabulary"
     task: ClassVar[str] = "vocabulary"
     item_type: ClassVar[type[Item]] = VocabularyItem
+    default_prompt: ClassVar[str] = (
+        "A learner of English must write a word from a prompt in their first language.\n"
+        "Language: {L1}\nPrompt: {L1_source_word}\nContext: {L1_context}\nClue: {en_target_clue}\n"
+        "English word: {en_target_word}\nDifficulty:"
+    )
 
+    forms: dict[str, str] = field(default_factory=lambda: {FULL: FULL, NO_CONTEXT: FULL})
     input_fields: list[str] = field(default_factory=lambda: list(VOCABULARY_FIELDS))
     head_size: int | None = None  # the encoder's width when None
     multi_task: bool = True
@@ -163,6 +218,9 @@ class BertForQDEConfig(DifficultyConfig):
     model_type: ClassVar[str] = "qde-question"
     task: ClassVar[str] = "question"
     item_type: ClassVar[type[Item]] = QuestionItem
+    default_prompt: ClassVar[str] = (
+        "Passage: {context}\nQuestion: {question}\nChoices: {choices}\nAnswer: {answer}\nDifficulty:"
+    )
 
     max_length: int = 256
     encoding: str = "correct"

@@ -117,6 +117,8 @@ class Pooler(nn.Module):
         states = self._across_layers(layers)
         if self.token_pooling == "attention":
             return self.attention(states, mask)
+        if self.token_pooling == "last":
+            return states[torch.arange(len(states), device=mask.device), mask.sum(1) - 1]
         return masked_mean(states, mask) if self.token_pooling == "mean" else states[:, 0]
 
     def _across_layers(self, layers: Sequence[Tensor]) -> Tensor:

@@ -1,43 +1,85 @@
 """Split conformal intervals: from the errors on items that a model did not train on."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from .errors import InputError
 
+Intervals = dict[str, Any]
+
 DEFAULT_LEVEL = 0.9
 MIN_ITEMS = 20
-MAX_SCORES = 999
+MAX_SCORES, MAX_REDUCED_SCORES = 999, 199  # all forms' scores must fit in an adapter's note
+MARGIN = 0.01  # of a bounded label's range, added at each end so that its bounds have finite logits
 POOLED_ROWS = 30  # a stratum's spread leans on the overall one as if on this many rows
 
 
-def spreads(errors: Sequence[float], strata: Sequence[str]) -> dict[str, float]:
+def spreads(
+    errors: Sequence[float], strata: Sequence[str], pooled_rows: int = POOLED_ROWS
+) -> dict[str, float]:
     """The typical error in each stratum, as a multiple of the typical error overall."""
     squares = defaultdict(list)
     for error, stratum in zip(errors, strata, strict=True):
         squares[stratum].append(error**2)
     overall = fmean(error**2 for error in errors) or 1.0
     return {
-        stratum: math.sqrt((sum(within) / overall + POOLED_ROWS) / (len(within) + POOLED_ROWS))
+        stratum: math.sqrt((sum(within) / overall + pooled_rows) / (len(within) + pooled_rows))
         for stratum, within in squares.items()
     }
 
 
+def to_logit(label: float, limit: int) -> float:
+    """A label on the scale that it is learned on: a logit if it lies between 0 and `limit`, else itself."""
+    return math.log((label / limit + MARGIN) / (1 + MARGIN - label / limit)) if limit else label
+
+
+def from_logit(value: float, limit: int) -> float:
+    return limit * min(max((1 + (1 + 2 * MARGIN) * math.tanh(value / 2)) / 2, 0.0), 1.0) if limit else value
+
+
 def calibrate_intervals(
-    errors: Sequence[float], strata: Sequence[str], items: int, spread: dict[str, float] | None = None
-) -> dict[str, Any] | None:
-    """What a config stores, or None when fewer than `MIN_ITEMS` distinct items gave errors."""
+    errors: Sequence[float],
+    strata: Sequence[str],
+    items: int,
+    spread: dict[str, float] | None = None,
+    conditions: Sequence[str] = (),
+    most_scores: int = MAX_SCORES,
+) -> Intervals | None:
+    """What a config stores, or None when fewer than `MIN_ITEMS` distinct items gave errors.
+
+    `conditions` say what each row lacks, such as a covariate. One that is common gets a width of its own.
+    """
     if items < MIN_ITEMS:
         return None
     spread = spread or spreads(errors, strata)
-    scores = sorted(abs(e) / spread.get(s, 1.0) for e, s in zip(errors, strata, strict=True))
-    if len(scores) > MAX_SCORES:
-        ranks = (math.ceil(k * (len(scores) + 1) / (MAX_SCORES + 1)) for k in range(1, MAX_SCORES + 1))
+    scores = [abs(e) / spread.get(s, 1.0) for e, s in zip(errors, strata, strict=True)]
+    widths = {"": 1.0}
+    if any(conditions):
+        widths, counts = spreads(scores, conditions, pooled_rows=0), Counter(conditions)
+        scores = [
+            score / (widths[c] or 1)
+            for score, c in zip(scores, conditions, strict=True)
+            if counts[c] >= MIN_ITEMS
+        ]
+        widths = {condition: width for condition, width in widths.items() if counts[condition] >= MIN_ITEMS}
+    scores.sort()
+    if len(scores) > most_scores:
+        ranks = (math.ceil(k * (len(scores) + 1) / (most_scores + 1)) for k in range(1, most_scores + 1))
         scores = [scores[rank - 1] for rank in ranks]
-    return {"items": items, "spread": spread, "scores": [round(score, 5) for score in scores]}
+    return {"items": items, "spread": spread, "conditions": widths, "scores": [round(s, 5) for s in scores]}
+
+
+def join_forms(by_form: Mapping[str, Intervals | None]) -> Intervals | None:
+    """One record: that of the most complete form, with the others' inside it."""
+    (_, first), *others = by_form.items()
+    return first and first | {"forms": dict(others)}
+
+
+def of_form(intervals: Intervals | None, form: str) -> Intervals | None:
+    return intervals and intervals.get("forms", {}).get(form, intervals)
 
 
 def check_level(level: float) -> None:
@@ -45,14 +87,29 @@ def check_level(level: float) -> None:
         raise InputError(f"the interval's level must be between 0 and 1, as in 0.9, not {level}")
 
 
-def spread_of(intervals: dict[str, Any], stratum: str) -> float | None:
-    return intervals["spread"].get(stratum, intervals.get("other_spread"))
-
-
-def half_width(intervals: dict[str, Any] | None, stratum: str, level: float) -> float | None:
-    """Half an interval's width, or None when the held-out items cannot support one at this level."""
-    if intervals is None or (spread := spread_of(intervals, stratum)) is None:
+def half_width(intervals: Intervals | None, stratum: str, level: float, condition: str = "") -> float | None:
+    """Half an interval's width on the scale of `to_logit`, or None where `why_no_interval` has a reason."""
+    if intervals is None or why_no_interval(intervals, stratum, level, condition):
         return None
-    scores = intervals["scores"]
-    rank = max(1, math.ceil(round(level * (len(scores) + 1), 9)))
-    return scores[rank - 1] * spread if rank <= len(scores) else None
+    spread = intervals["spread"].get(stratum, intervals.get("other_spread"))
+    return intervals["scores"][_rank(intervals, level) - 1] * spread * _widths(intervals)[condition]
+
+
+def why_no_interval(intervals: Intervals | None, stratum: str, level: float, condition: str = "") -> str:
+    if intervals is None:
+        return f"the errors of these weights were not measured on {MIN_ITEMS} or more held-out items"
+    if stratum not in intervals["spread"] and "other_spread" not in intervals:
+        return f"the model's errors were not measured for {stratum!r}"
+    if condition not in _widths(intervals):
+        return f"the model's errors were not measured for items {condition or 'with all their covariates'}"
+    if _rank(intervals, level) > len(intervals["scores"]):
+        return f"{intervals['items']} held-out items are too few for the level {level}"
+    return ""
+
+
+def _widths(intervals: Intervals) -> dict[str, float]:
+    return intervals.get("conditions", {"": 1.0})
+
+
+def _rank(intervals: Intervals, level: float) -> int:
+    return max(1, math.ceil(round(level * (len(intervals["scores"]) + 1), 9)))

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, ClassVar, Self, TypeGuard
 
-from .cells import Row
+from .cells import Row, header_key
 from .choices import CHOICE_COLUMNS, read_choices
 from .errors import InputError, ItemError, option
 
@@ -77,6 +77,11 @@ class Item:
         raise NotImplementedError
 
     @property
+    def prompt_fields(self) -> dict[str, str]:
+        """What a decoder's prompt can name. Where room is short, the first is cut first."""
+        raise NotImplementedError
+
+    @property
     def family_key(self) -> str:
         """Rows that share this are of one family, whatever else they say."""
         return self.identity
@@ -99,6 +104,10 @@ class Item:
         """How complete the item is: the last of `forms` that leaves out nothing that it has."""
         fitting = (name for name in reversed(list(self.forms)) if not self._has_any(self.forms[name]))
         return next(fitting)
+
+    def has(self, form: str) -> bool:
+        """Whether the item is at least as complete as `form`."""
+        return set(self.forms[self.form]) <= set(self.forms[form])
 
     def _has_any(self, names: Iterable[str]) -> bool:
         return any(getattr(self, name) for name in names)
@@ -128,8 +137,8 @@ class VocabularyItem(Item):
     en_target_pos: str | None = None
 
     task = "vocabulary"
-    required = ("en_target_word", "L1", "L1_source_word", "L1_context")
-    optional = ("en_target_clue", "en_target_pos", "item_id", "family")
+    required = ("en_target_word", "L1")
+    optional = ("L1_source_word", "L1_context", "en_target_clue", "en_target_pos", "item_id", "family")
     shown = ("L1", "L1_source_word", "en_target_word")
     stratum_column = "L1"
     averages_strata = True
@@ -142,11 +151,14 @@ class VocabularyItem(Item):
             raise ItemError(
                 "en_target_word", f"{len(word):,} characters are over the limit of {MAX_WORD_CHARACTERS}"
             )
+        source, context = cells.text("L1_source_word"), cells.text("L1_context")
+        if context:  # which is there to show the source word's sense
+            source = _filled(cells, "L1_source_word")
         return {
             "en_target_word": word,
             "L1": normalise_l1(_filled(cells, "L1")),
-            "L1_source_word": _filled(cells, "L1_source_word"),
-            "L1_context": cells.text("L1_context"),
+            "L1_source_word": source,
+            "L1_context": context,
             "en_target_clue": cells.text("en_target_clue") or word[0].lower() + "_" * (len(word) - 1),
             "en_target_pos": cells.text("en_target_pos").lower() or None,
         }
@@ -162,6 +174,11 @@ class VocabularyItem(Item):
     @property
     def title(self) -> str:
         return f"{self.en_target_word} ({self.L1_source_word})".removesuffix(" ()")
+
+    @property
+    def prompt_fields(self) -> dict[str, str]:
+        names = ("L1_context", "L1_source_word", "en_target_clue", "en_target_word", "L1")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def family_key(self) -> str:
@@ -237,6 +254,17 @@ class QuestionItem(Item):
         return self.question
 
     @property
+    def prompt_fields(self) -> dict[str, str]:
+        choices, answer = " | ".join(self.choices), " | ".join(self.choices[place] for place in self.correct)
+        return {
+            "context": self.context,
+            "choices": choices,
+            "question": self.question,
+            "answer": answer,
+            "group": self.stratum,
+        }
+
+    @property
     def kinds(self) -> dict[str, str]:
         if re.search(r"__|(?<!\S)_(?!\w)", self.question):
             form = "cloze"
@@ -255,6 +283,25 @@ class QuestionItem(Item):
 
 
 ITEM_TYPES: dict[str, type[Item]] = {kind.task: kind for kind in (VocabularyItem, QuestionItem)}
+
+
+def is_one_item(given: object, kind: type[Item]) -> bool:
+    """Whether `given` is a single row, rather than several or a dict of columns."""
+    if not isinstance(given, Mapping):
+        return isinstance(given, str) or is_item(given)
+    cell = Row(given).cells.get(header_key(kind.required[0]), [""])[0]
+    return not (isinstance(cell, list | tuple) or getattr(cell, "ndim", 0))
+
+
+def as_rows(given: Any, kind: type[Item]) -> Iterable[Any]:
+    """The rows of one item, a dict of columns, a data frame, a dataset or any other iterable."""
+    if is_one_item(given, kind):
+        return [given]
+    if isinstance(given, Mapping):
+        if len({len(column) if isinstance(column, Sized) else None for column in given.values()}) > 1:
+            raise InputError("in a dict of columns, all must be lists of one length")
+        return [dict(zip(given, cells, strict=True)) for cells in zip(*given.values(), strict=True)]
+    return given.to_dict("records") if hasattr(given, "iloc") else given
 
 
 def read_rows(

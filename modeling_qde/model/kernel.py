@@ -1,11 +1,14 @@
 """The kernel head: a Gaussian process over what the input sources find in an item."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from .acceleration import derived
+from .configuration_qde import DifficultyConfig
+from .input_sources import Block
 
 
 def rbf(a: Tensor, b: Tensor, b_squares: Tensor | None = None) -> Tensor:
@@ -59,3 +62,7 @@ class KernelHead(nn.Module):
         shared = self.similarities(inputs, 0) @ coefficients[-1] + offsets[-1]
         within = (self.similarities(inputs, 1) * coefficients[strata]).sum(1) + offsets[strata]
         return (shared + within * (strata >= 0)).to(inputs.dtype).to(inputs.device)
+
+
+def build_head(config: DifficultyConfig, blocks: Sequence[Block]) -> KernelHead:
+    return KernelHead(sum(block.width for block in blocks), config.kernel_points, len(config.strata))

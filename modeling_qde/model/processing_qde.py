@@ -1,145 +1,44 @@
 """Items in, tensors out: the one path for training and prediction."""
 
-import hashlib
+import copy
 import json
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
-from transformers import AutoTokenizer, BatchFeature, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 from transformers.dynamic_module_utils import custom_object_save
 
-from .acceleration import like_length_batches
 from .configuration_qde import DifficultyConfig
+from .covariates import Covariates
 from .errors import InputError
-from .items import Item, read_rows
-
-Tokens = list[int]
-Example = dict[str, Any]
-Batch = dict[str, Any]
+from .input_sources import Batch as Batch
+from .input_sources import Block as Block
+from .input_sources import Example, InputSource
+from .input_sources import NamedFeatures as NamedFeatures
+from .input_sources import text_key as text_key
+from .items import Item, as_rows, is_one_item, read_rows
+from .token_templates import Template
+from .token_templates import shorten as shorten
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 PART_LENGTH = 128  # tokens of a text that is read alone
+COMMON_INPUTS = (
+    "input_ids",
+    "attention_mask",
+    "labels",
+    "token_type_ids",
+    "strata",
+    "form_ids",
+    "offsets",
+    "pos_ids",
+    "trust",
+)
 MASKS = {"input_ids": "attention_mask", "part_ids": "part_mask"}
-
-
-def shorten(tiers: Sequence[Sequence[Tokens]], room: int) -> bool:
-    """Cut token lists in place until together they fit in `room`, and say whether any was cut.
-
-    A tier is emptied before the next loses anything. Within a tier, the longest lists are cut first.
-    """
-    excess = sum(len(tokens) for tier in tiers for tokens in tier) - room
-    cut = excess > 0
-    for tier in tiers:
-        if excess <= 0:
-            break
-        held = sum(map(len, tier))
-        left, excess = max(0, held - excess), excess - held
-        for done, tokens in enumerate(sorted(tier, key=len)):
-            del tokens[left // (len(tier) - done) :]
-            left -= len(tokens)
-    return cut
-
-
-class Template:
-    """Where a tokenizer puts its special tokens, so that texts can be tokenised and cut one by one."""
-
-    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
-        if tokenizer.sep_token_id is None or tokenizer.pad_token_id is None:
-            raise InputError(
-                "the encoder must be BERT-like: its tokenizer lacks a separator or a padding token"
-            )
-        self.tokenizer, self.pad = tokenizer, tokenizer.pad_token_id
-        probe = tokenizer("a", "a", return_token_type_ids=True)
-        ids, owners = probe["input_ids"], probe.sequence_ids()
-        first, second = owners.index(0), owners.index(1)
-        self.start: Tokens = ids[:first]
-        self.between: Tokens = ids[first + owners.count(0) : second]
-        self.end: Tokens = ids[second + owners.count(1) :]
-        self.second_type: int = probe["token_type_ids"][second]
-
-    def tokenise(self, texts: Sequence[str]) -> list[Tokens]:
-        """Tokens of each text alone. A `[SEP]` that someone typed stays text."""
-        if not texts:
-            return []
-        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
-        return self.tokenizer(list(texts), return_attention_mask=False, **options)["input_ids"]
-
-    def joined(self, parts: Sequence[Tokens]) -> Tokens:
-        """One sequence, with the separator token between its parts."""
-        body = [token for part in parts for token in (self.tokenizer.sep_token_id, *part)][1:]
-        return self.start + body + self.end
-
-    def pair(self, first: Tokens, second: Tokens) -> tuple[Tokens, Tokens]:
-        """A sentence pair and its token types; a single sentence when `second` is empty."""
-        head = self.start + first + (self.between if second else self.end)
-        tail = second + self.end if second else []
-        return head + tail, [0] * len(head) + [self.second_type] * len(tail)
-
-
-def text_key(text: str) -> int:
-    """A stable 64-bit hash."""
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
-
-
-@dataclass(frozen=True)
-class Block:
-    """Columns of a source that the kernel head weighs as one."""
-
-    name: str
-    width: int = 1
-    kind: str = "number"
-    needs: tuple[str, ...] = ()  # the item's optional fields that they are worked out from
-    for_network: bool = False  # the network reads them too, and both get them standardised
-
-
-class InputSource:
-    """Numbers about an item, beside its tokens. A source with no blocks is not part of the model."""
-
-    name: ClassVar[str]  # the key of its columns in an example or a batch
-    input_names: ClassVar[tuple[str, ...]] = ()  # the keys that `compute` reads
-    runs_encoder: ClassVar[bool] = False  # so it is worth a pass of its own, and one only for all epochs
-    follows_network: ClassVar[bool] = False  # its columns change as the network is trained
-
-    def __init__(self, config: DifficultyConfig) -> None:
-        self.config = config
-
-    def blocks(self) -> list[Block]:
-        raise NotImplementedError
-
-    def encode(self, items: Sequence[Any], processor: "DifficultyProcessor") -> list[Example]:
-        """For each item, its columns under `name`, or else what `compute` needs under `input_names`."""
-        raise NotImplementedError
-
-    def compute(self, model: PreTrainedModel, batch: Batch) -> Tensor:
-        """The columns, where they depend on the model's weights."""
-        raise NotImplementedError
-
-    def batches(self, examples: Sequence[Example], device: torch.device) -> list[list[int]]:
-        """The places of the examples that `compute` reads fastest together."""
-        return list(like_length_batches([len(example["input_ids"]) for example in examples], device))
-
-
-class NamedFeatures(InputSource):
-    """Numbers that follow from an item's text alone, of which `config.features` names those to read."""
-
-    name = "features"
-
-    @staticmethod
-    def measure(item: Any) -> dict[str, float]:
-        raise NotImplementedError
-
-    def blocks(self) -> list[Block]:
-        return [Block(name, for_network=True) for name in self.config.features]
-
-    def encode(self, items: Sequence[Item], processor: "DifficultyProcessor") -> list[Example]:
-        names = self.config.features
-        return [{self.name: [float(found[name]) for name in names]} for found in map(self.measure, items)]
 
 
 class DifficultyProcessor:
@@ -163,9 +62,19 @@ class DifficultyProcessor:
         self.template = Template(tokenizer)
         self.reader_templates = list(map(Template, reader_tokenizers))
 
+    def with_config(self, config: DifficultyConfig) -> Self:
+        other = copy.copy(self)
+        other.config = config
+        return other
+
     @classmethod
     def sources_of(cls, config: DifficultyConfig) -> list[InputSource]:
-        return [source for kind in cls.source_types if (source := kind(config)).blocks()]
+        sources = (
+            kind(config)
+            for kind in (*cls.source_types, Covariates)
+            if config.reads_text or not kind.reads_text
+        )
+        return [source for source in sources if source.blocks()]
 
     @classmethod
     def settings_for(cls, items: Sequence[Any], features: bool) -> dict[str, Any]:
@@ -176,38 +85,112 @@ class DifficultyProcessor:
         """What the network reads of each item, and whether it is `truncated`."""
         raise NotImplementedError
 
-    def __call__(self, rows: object, return_tensors: str = "pt") -> BatchFeature:
-        """A padded batch from one item or several. It is also a `data_collator` for rows with labels."""
-        given: list[Any] = [rows] if isinstance(rows, Mapping) else list(rows)
-        examples = self.encode(read_rows(given, self.config.item_type, self.config.strata))
+    def prepare(self, item: Any) -> Item:
+        """The item in the words that this kind of model reads."""
+        return item
+
+    def as_read(self, item: Item) -> Item:
+        """The prepared item, less the fields that the model was not trained to read."""
+        if item.form not in self.config.forms:
+            raise InputError(self.lacking(item), place=item.title)
+        return self.prepare(item.reduced(self.config.forms[item.form]))
+
+    def lacking(self, item: Item) -> str:
+        needed = set(item.forms[item.form]) - set(item.forms[list(self.config.forms)[-1]])
+        return f"this model needs {' and '.join(sorted(needed))}"
+
+    def __call__(
+        self,
+        rows: Any,
+        padding: bool | str | None = None,
+        return_tensors: str | None = None,
+        truncation: object = True,
+    ) -> BatchFeature:
+        """A model's inputs. It also serves as the function of `Dataset.map`, and as a `data_collator`.
+
+        Args:
+            rows: One item, several, a dict of columns, or rows that it has already mapped. Labels are
+                read from the column that the model was trained on, or from `labels` or `label`.
+            padding: By default on, except inside `Dataset.map`.
+            return_tensors: "pt", the default for a padded batch, or "np".
+            truncation: Accepted as tokenizers accept it; items are always cut to the config's `max_length`.
+        """
+        kind = self.config.item_type
+        given = list(as_rows(rows, kind))
+        if given and isinstance(given[0], Mapping) and "input_ids" in given[0]:
+            examples = [self._mapped(row) for row in given]
+        else:
+            examples = self.encode(read_rows(given, kind, self.config.strata, self.config.covariate_names))
         for example, row in zip(examples, given, strict=True):
-            if isinstance(row, Mapping) and row.get(self.config.label_name) is not None:
-                example["labels"] = float(row[self.config.label_name])
-        return BatchFeature(self.collate(examples), tensor_type=return_tensors)
+            example |= self._label(row)
+        # `Dataset.map` passes mappings of its own, and stores a row at a time.
+        mapping = type(rows).__module__.startswith("datasets.formatting")
+        if padding not in (False, "do_not_pad") and (padding or return_tensors or not mapping):
+            return BatchFeature(self.collate(examples), tensor_type=return_tensors or "pt")
+        columns = {name: [example[name] for example in examples] for name in _shared_names(examples)}
+        return BatchFeature(
+            {name: column[0] for name, column in columns.items()} if is_one_item(rows, kind) else columns
+        )
+
+    def pad(self, rows: Sequence[Example], **options: object) -> BatchFeature:
+        """For `DataCollatorWithPadding(model.processor)`."""
+        return self(rows)
+
+    @classmethod
+    def input_names(cls) -> list[str]:
+        """Every key that a batch can have."""
+        of_sources = (
+            name for kind in (*cls.source_types, Covariates) for name in (kind.name, *kind.input_names)
+        )
+        return list(dict.fromkeys((*COMMON_INPUTS, *of_sources)))
+
+    def _mapped(self, row: Example) -> Example:
+        lists = {
+            n: row[n].tolist() if hasattr(row[n], "tolist") else row[n]
+            for n in self.input_names()
+            if n in row
+        }
+        is_batch_of_one = isinstance(lists["input_ids"][0], list)
+        return {
+            name: value[0] if is_batch_of_one else value for name, value in lists.items() if name != "labels"
+        }
+
+    def _label(self, row: object) -> Example:
+        for name in (self.config.label_name, "labels", "label") if isinstance(row, Mapping) else ():
+            if isinstance(row, Mapping) and (cell := row.get(name)) is not None:
+                return {"labels": float(cell[0] if isinstance(cell, list) else cell)}
+        return {}
 
     def encode(self, items: Sequence[Item]) -> list[Example]:
         """Unpadded inputs for each checked item, with its labels if it has them and a `truncated` flag."""
-        config, examples = self.config, self.tokens(items)
+        config, read = self.config, list(map(self.as_read, items))
+        examples = self.tokens(read)
+        for example, item in zip(examples, read, strict=True) if config.prompt else ():
+            filled = self.template.fill(config.prompt or "", item.prompt_fields, config.max_length)
+            example["input_ids"], example["truncated"] = filled
         for source in self.sources_of(config):
-            for example, inputs in zip(examples, source.encode(items, self), strict=True):
+            for example, inputs in zip(examples, source.encode(read, self), strict=True):
                 example |= inputs | {"truncated": example["truncated"] or inputs.get("truncated", False)}
-        strata = {stratum: place for place, stratum in enumerate(config.strata)}
-        for example, item in zip(examples, items, strict=True):
+        strata, forms = {stratum: place for place, stratum in enumerate(config.strata)}, config.served_forms
+        for example, item in zip(examples, read, strict=True):
             example |= {mask: _ones_like(example[name]) for name, mask in MASKS.items() if name in example}
             if config.kernel_points:
                 example["strata"] = strata.get(item.stratum, -1)
+                if len(forms) > 1:
+                    example["form_ids"] = forms.index(config.forms[item.form])
             if config.scale_offsets:
                 example["offsets"] = config.scale_offsets.get(item.scale or "", 0.0)
             if item.label is not None:
+                # Text leaves about half of the labels' variance unexplained, to which their own error adds.
                 example["labels"] = item.label
+                example["trust"] = 1 / (1 + 2 * ((item.label_se or 0) / config.label_std) ** 2)
         return examples
 
     def collate(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         """Pad encoded examples into one batch."""
-        names = [name for name in examples[0] if name != "truncated" and all(name in e for e in examples)]
         return {
             name: _padded([example[name] for example in examples], self.template.pad if name in MASKS else 0)
-            for name in names
+            for name in _shared_names(examples)
         }
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: object) -> None:
@@ -239,6 +222,10 @@ class DifficultyProcessor:
     @classmethod
     def register_for_auto_class(cls, auto_class: str = "") -> None:
         """`AutoProcessor` calls this; `save_pretrained` writes the code in any case."""
+
+
+def _shared_names(examples: Sequence[Example]) -> list[str]:
+    return [name for name in examples[0] if name != "truncated" and all(name in e for e in examples)]
 
 
 def _ones_like(ids: list[Any]) -> list[Any]:

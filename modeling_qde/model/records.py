@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self, get_args
 
 LayerPooling = Literal["none", "mean", "max", "scalar_mix"]
-TokenPooling = Literal["cls", "mean", "attention"]
+TokenPooling = Literal["cls", "mean", "attention", "last"]
 Encoding = Literal["question", "correct", "all"]
 Precision = Literal["auto", "fp32", "bf16"]
 

@@ -12,7 +12,7 @@ from ..model.errors import InputError, ItemError, option
 from ..model.intervals import DEFAULT_LEVEL, check_level
 from ..processes import is_writer
 
-ESTIMATES = ("prediction", "lower", "upper", "truncated", "higher_is")
+ESTIMATES = ("prediction", "lower", "upper", "note", "truncated", "higher_is")
 COLUMNS = (*ESTIMATES, "interval_level")
 
 
@@ -131,7 +131,9 @@ def estimate(model: Any, bank: Bank, **options: Any) -> pd.DataFrame:
 
 
 def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(ESTIMATES)).astype({"lower": float, "upper": float})
+    return pd.DataFrame(rows, columns=list(ESTIMATES)).astype(
+        {"prediction": float, "lower": float, "upper": float}
+    )
 
 
 def _progress(rows: Any = None, *, total: int) -> Any:

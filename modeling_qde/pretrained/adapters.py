@@ -2,6 +2,8 @@
 
 import json
 import os
+import secrets
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +11,15 @@ import torch
 from peft import PeftModel
 from transformers.utils import cached_file
 
-from ..model.adapters import adapter_names, read_note
+from ..model.adapters import ADAPTER_FILE, adapter_names, read_note
 from ..model.configuration_qde import FORMAT_VERSION, check_format
 from ..model.errors import InputError, option
-from ..model.kernel import KernelHead
 from ..model.modeling_base import DifficultyModel
-from .models import ADAPTER_FILE, is_adapter, load_model, quiet
+from .models import is_adapter, load_model, quiet
 
 
 def open_base(name: str | os.PathLike[str] | None) -> tuple[DifficultyModel, dict[str, Any]]:
-    """A model to adapt, and how an adapter finds it again. The salt of its item hashes is its identity."""
+    """A model to adapt, and how an adapter finds it again."""
     if name is not None and is_adapter(name):
         raise InputError(
             f"{name} is an adapter", remedy=f"adapt its base, or a model saved with {option('merge', True)}"
@@ -28,7 +29,7 @@ def open_base(name: str | os.PathLike[str] | None) -> tuple[DifficultyModel, dic
         raise InputError(f"{name} is a question model; adapters are for vocabulary models")
     folder = Path(model.name_or_path)
     place = str(folder.resolve()) if folder.is_dir() else model.name_or_path
-    return model, {"name": place, "id": model.config.seen_salt, "is_default": name is None}
+    return model, {"name": place, "id": model.config.base_id, "is_default": name is None}
 
 
 def save_adapter(adapted: PeftModel, folder: Path, base: dict[str, Any]) -> None:
@@ -45,60 +46,80 @@ def save_adapter(adapted: PeftModel, folder: Path, base: dict[str, Any]) -> None
     (folder / ADAPTER_FILE).write_text(json.dumps(facts) + "\n")
 
 
-def _read_json(adapter: str, file: str) -> dict[str, Any]:
+def _read_json(adapter: str, file: str) -> dict[str, Any] | None:
     try:
-        return json.loads(Path(cached_file(adapter, file)).read_bytes())
+        path = cached_file(adapter, file, _raise_exceptions_for_missing_entries=False)
+        return json.loads(Path(path).read_bytes()) if path else None
     except (OSError, ValueError):
-        raise InputError(f"{adapter} is not an adapter from `qde adapt`: its {file} cannot be read") from None
+        raise InputError(f"{adapter} is not an adapter: its {file} cannot be read") from None
 
 
-def _facts(adapter: str, base: DifficultyModel | None = None) -> dict[str, Any]:
-    facts = _read_json(adapter, ADAPTER_FILE)
-    check_format(facts["format_version"])
-    if base is not None and facts["base_id"] != base.config.seen_salt:
-        raise InputError(
-            f"{adapter} was trained on another base than {base.name_or_path}, and does not fit it"
-        )
+def _facts(adapter: str) -> dict[str, Any] | None:
+    """What `adapt` recorded, or None for an adapter that a user made with peft."""
+    if facts := _read_json(adapter, ADAPTER_FILE):
+        check_format(facts["format_version"])
     return facts
 
 
-def attach_adapter(model: DifficultyModel, adapter: str) -> None:
-    """Load an adapter into `model`, beside any others. `predict` then sends its L1's rows to it."""
-    _facts(adapter, model)
+def attach_adapter(model: DifficultyModel, adapter: str) -> DifficultyModel:
+    """The model with one more adapter. One from `adapt` serves its L1's rows; a user's own is merged in."""
     before = adapter_names(model)
+    if _facts(adapter) is None:
+        if before:
+            raise InputError(f"{adapter} is not from `qde adapt`, so it must come before those that are")
+        return _merged(model, adapter)
     with quiet():
         model.load_adapter(adapter, adapter_name=f"l1_{len(before)}")
     if len(adapter_names(model)) == len(before):
         raise InputError(f"{adapter} is for an L1 that another of the adapters already serves")
+    return model
 
 
 def load_merged(adapter: str) -> DifficultyModel:
-    """An adapter's base with the adapter merged in: an ordinary model for the adapter's L1."""
-    named = _read_json(adapter, "adapter_config.json")["base_model_name_or_path"]
+    """An adapter's base with the adapter merged in: an ordinary model."""
+    facts = _facts(adapter) or {}
+    named = (_read_json(adapter, "adapter_config.json") or {}).get("base_model_name_or_path") or ""
     try:
-        base = load_model(None if _facts(adapter)["base_is_default"] and not Path(named).exists() else named)
+        base = load_model(None if facts.get("base_is_default") and not Path(named).exists() else named)
     except InputError as error:
-        raise InputError(
-            f"{adapter} needs its base: {error}",
-            remedy=f"if it moved, give {option('model')} and {option('adapters', [adapter])}",
-        ) from None
-    facts = _facts(adapter, base)
-    base.config.record, base.seen = facts["record"], torch.tensor(facts["seen"], device=base.device)
-    base.config.seen_count = len(base.seen)
-    return merge_adapter(PeftModel.from_pretrained(base, adapter))
+        remedy = f"if it moved, give {option('model')} and {option('adapters', [adapter])}"
+        raise InputError(f"{adapter} needs its base: {error}", remedy=remedy) from None
+    if facts:
+        base.check_adapter(adapter)
+        base.config.record, base.seen = (
+            facts["record"],
+            torch.tensor(facts["seen"], device=base.device).long(),
+        )
+        base.config.seen_count = len(base.seen)
+    return _merged(base, adapter)
+
+
+def _merged(base: DifficultyModel, adapter: str) -> DifficultyModel:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Found missing adapter keys")
+            return merge_adapter(PeftModel.from_pretrained(base, adapter))
+    except (OSError, RuntimeError, ValueError, UserWarning) as error:
+        raise InputError(f"{adapter} does not fit {base.name_or_path}: {str(error)[:300]}") from None
 
 
 def merge_adapter(adapted: PeftModel) -> DifficultyModel:
     model = adapted.merge_and_unload().eval().requires_grad_(True)
     config, adaptation = model.config, model.adaptation
-    vars(config).update(read_note(adaptation))
-    if config.kernel_points:
-        weights = model.kernel_head.state_dict() | {
-            "coefficients": adaptation.coefficients,
-            "offsets": adaptation.offsets,
-        }
-        model.kernel_head = KernelHead(len(weights["center"]), config.kernel_points, 1).to(model.device)
-        model.kernel_head.load_state_dict(weights)
+    if not (note := read_note(adaptation)):
+        model.check_weights()
+        return model
+    vars(config).update({"network_corrects": False} | note)
+    for name in ("adapted_from", "beats_mean"):
+        vars(config).pop(name, None)
+    weights = {form: head.state_dict() for form, head in model.heads.items()}
+    model.build_heads()
+    for form, head in model.to(adaptation.note.device).heads.items():
+        head.load_state_dict(
+            weights[form] | dict(adaptation.of(form).named_buffers(recurse=False)), strict=False
+        )
     for buffer in adaptation.buffers():
         buffer.zero_()
+    config.weights_id = secrets.token_hex(16)
+    model.accept_weights()
     return model

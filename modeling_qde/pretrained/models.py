@@ -1,15 +1,18 @@
 """Saved models."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import transformers
+from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
 from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
+from ..model.adapters import ADAPTER_FILE as ADAPTER_FILE
 from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError, option
 from ..model.modeling_base import DifficultyModel
@@ -17,7 +20,6 @@ from ..model.modeling_question import BertForQDE
 from ..model.modeling_vocabulary import MmBertForDifficultyWithPOS
 from ..processes.group import best_device
 
-ADAPTER_FILE = "qde_adapter.json"
 MODELS = {kind.config_class.task: kind for kind in (MmBertForDifficultyWithPOS, BertForQDE)}
 Name = str | os.PathLike[str]  # a folder or a Hub id
 
@@ -33,16 +35,23 @@ def read_config(name: Name) -> DifficultyConfig:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Hide transformers' loading bars and tables. Callers check for missing weights themselves."""
+    """Hide transformers' loading bars and tables, but not the Hub's downloads. Callers check the weights."""
     log = transformers.logging
-    verbosity, bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    verbosity, bars, downloads = (
+        log.get_verbosity(),
+        log.is_progress_bar_enabled(),
+        not are_progress_bars_disabled(),
+    )
     log.set_verbosity_error()
-    log.disable_progress_bar()
+    with warnings.catch_warnings(action="ignore"):  # about a variable that the user has set
+        log.disable_progress_bar()  # which hides the Hub's too
+        if downloads:
+            enable_progress_bars()
     try:
         yield
     finally:
         log.set_verbosity(verbosity)
-        if bars:
+        if bars and downloads:
             log.enable_progress_bar()
 
 
@@ -66,7 +75,7 @@ def load_model(model: Name | DifficultyModel | None = None, adapters: Sequence[N
     for adapter in adapters:
         from .adapters import attach_adapter  # peft is slow to import
 
-        attach_adapter(model, _name(adapter))
+        model = attach_adapter(model, _name(adapter))
     return model
 
 
@@ -77,7 +86,8 @@ def _name(model: Name) -> str:
 def is_adapter(model: Name) -> bool:
     try:
         return (
-            cached_file(_name(model), ADAPTER_FILE, _raise_exceptions_for_missing_entries=False) is not None
+            cached_file(_name(model), "adapter_config.json", _raise_exceptions_for_missing_entries=False)
+            is not None
         )
     except (OSError, ValueError):
         return False  # opening it as a model gives the reason

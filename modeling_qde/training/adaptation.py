@@ -1,7 +1,7 @@
 """Fitting a vocabulary model to one new L1: a new scale, LoRA in the network, and a new kernel for the L1."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +16,14 @@ from ..model.inference import Examples, estimates
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
 from .blending import blend, network_errors
-from .build import label_scale
 from .encoding import encode
 from .finetune import run_trainer
 from .fitting import hold_out
 from .kernel import KernelData, fit_prior, fit_weights
 from .kernel_data import head_errors, kernel_data
+from .labels import label_scale
+from .measuring import HeldOut, record_held_out, record_training
 from .recipe import Recipe
-from .results import record_held_out, record_training
 
 NOTED = ("strata", "label_name", "higher_is", "label_mean", "label_std", "kernel_weight", "intervals")
 
@@ -38,7 +38,7 @@ def fit_adapter(model: DifficultyModel, bank: Bank, recipe: Recipe, checkpoints:
     train, held = encoded.part(trained.tolist()), encoded.part(unseen.tolist())
     before = _rescale(model, bank, items, encoded.examples, recipe.precision)[len(items) :]
     base_weight, config.kernel_weight = config.kernel_weight, 0.0
-    record_training(model, items, held_out, {"settings": asdict(recipe), "base": config.record})
+    record_training(model, items, held_out, recipe, base=config.run)
 
     linears = {
         n.rpartition(".")[2] for n, m in model.encoder.named_modules() if isinstance(m, torch.nn.Linear)
@@ -71,10 +71,16 @@ def fit_adapter(model: DifficultyModel, bank: Bank, recipe: Recipe, checkpoints:
         _add_kernel(
             model, adaptation, data, recipe.seed
         )  # items are scarce, and their errors are measured by now
-    record_held_out(model, held_out, after if improved else before, [(items, held_out)])
+    record_held_out(
+        model, {config.served_forms[0]: HeldOut([(items, held_out)], after if improved else before)}
+    )
     config.note(rmse_before=round(rmse(before), 4), rmse_after=round(rmse(after), 4))
     config.note(kept="adapted" if improved else "rescaled", seconds=round(time.monotonic() - started))
-    write_note(adaptation, {name: getattr(config, name) for name in NOTED})
+    write_note(
+        adaptation,
+        {name: getattr(config, name) for name in NOTED}
+        | {"adapted_from": config.base_id, "beats_mean": config.run.beats_mean},
+    )
     return adapted
 
 
@@ -85,7 +91,7 @@ def _rescale(
     """Put both heads on the new labels' scale, by the line through `items`, and return all rows' errors."""
     config = model.config
     standard = (estimates(model, encoded, precision).double().numpy() - config.label_mean) / config.label_std
-    vars(config).update(label_scale(bank, items), label_name=bank.label_name, higher_is=bank.higher_is)
+    vars(config).update(label_scale(bank, items))
     targets = (np.array([example["labels"] for example in encoded]) - config.label_mean) / config.label_std
     x, y = standard[: len(items)], targets[: len(items)]
     slope = float(np.mean((x - x.mean()) * y) / (x.var() + 1e-6))

@@ -1,20 +1,23 @@
 """An untrained model for a recipe and a bank."""
 
 import secrets
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, fields
-from statistics import fmean, pstdev
-from typing import Any
+from statistics import fmean
 
 from ..files import Bank
+from ..model.covariates import describe_covariate
 from ..model.errors import InputError
+from ..model.intervals import MIN_ITEMS
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
 from ..pretrained import load_pretrained
+from ..pretrained.encoders import Pretrained
 from ..pretrained.models import MODELS
 from ..pretrained.packaged.word_table import read_word_vectors
 from ..processes.group import best_device
+from .encoding import Memo
+from .labels import label_scale
 from .readers import fill_reader
 from .recipe import Recipe
 
@@ -35,30 +38,40 @@ def choose_encoder(recipe: Recipe, items: Sequence[Item]) -> str:
     return recipe.encoder
 
 
-def build_model(recipe: Recipe, bank: Bank, items: Sequence[Item]) -> DifficultyModel:
+def build_model(
+    recipe: Recipe, bank: Bank, items: Sequence[Item], memo: Memo | None = None
+) -> DifficultyModel:
     """A model whose scale, strata and POS labels are those of `items`, the training part of `bank`."""
     kind, processor = MODELS[bank.task].config_class, MODELS[bank.task].processor_class
-    choices = {f.name for f in fields(kind)} - {"features", "readers"}
+    strata = sorted({item.stratum for item in items})
+    if len(strata) > MAX_STRATA:
+        raise InputError(f"{bank.table.name} has {len(strata):,} L1s or groups; the limit is {MAX_STRATA:,}")
+    pretrained = _pretrained(recipe, memo)
+    choices = {f.name for f in fields(kind)} - {"readers"}
     settings = {
         name: value for name, value in asdict(recipe).items() if name in choices and value is not None
     }
-    settings |= {"label_name": bank.label_name, "higher_is": bank.higher_is, **label_scale(bank, items)}
-    settings["strata"] = sorted({item.stratum for item in items})
-    if len(settings["strata"]) > MAX_STRATA:
-        raise InputError(
-            f"{bank.table.name} has {len(settings['strata']):,} L1s or groups; the limit is {MAX_STRATA:,}"
-        )
-    settings["kernel_points"] = min(recipe.kernel_points, POINTS_PER_ROW * len(items))
-    settings |= processor.settings_for(items, recipe.features)
+    settings |= label_scale(bank, items) | processor.settings_for(items, recipe.features)
+    settings |= {
+        "strata": strata,
+        "forms": choose_forms(items),
+        "covariates": [describe_covariate(items, name) for name in recipe.covariates],
+        "kernel_points": min(recipe.kernel_points, POINTS_PER_ROW * len(items)),
+    }
+    if pretrained.tokenizer.sep_token_id is None:  # a decoder, whose last token alone has seen the whole item
+        pooling = "mean" if recipe.token_pooling == "mean" else "last"
+        settings |= {"prompt": recipe.prompt or kind.default_prompt, "token_pooling": pooling}
+        pretrained.encoder.config.use_cache = False
     words = read_word_vectors() if recipe.word_vectors and recipe.kernel_points else None
     if words:
         settings["word_count"], settings["word_size"] = words["vectors"].shape
-    pretrained = load_pretrained(asdict(recipe))
     if recipe.readers:
         settings["readers"] = pretrained.reader_settings()
     model = pretrained.assemble(
         kind(encoder_config=pretrained.encoder.config, seen_salt=secrets.token_hex(16), **settings)
     )
+    if not recipe.epochs and not model.blocks:
+        raise InputError("the kernel head would have nothing to read", remedy="set features=true")
     for number in range(len(recipe.readers)):
         fill_reader(model.to(best_device()), number, recipe.precision)
     if model.feature_count and not recipe.epochs:  # untrained, it would only add noise to the first token
@@ -68,14 +81,17 @@ def build_model(recipe: Recipe, bank: Bank, items: Sequence[Item]) -> Difficulty
     return model
 
 
-def label_scale(bank: Bank, items: Sequence[Item]) -> dict[str, Any]:
-    """The labels' mean and spread. Blocks that were calibrated apart each keep an origin of their own."""
-    mean = fmean(item.label for item in items)
-    blocks = defaultdict(list)
-    for item in items:
-        blocks[item.scale].append(item.label - mean)
-    offsets = {name: fmean(labels) for name, labels in blocks.items() if name} if len(blocks) > 1 else {}
-    spread = pstdev(label - offsets.get(name, 0.0) for name, labels in blocks.items() for label in labels)
-    if spread < 1e-9:
-        raise InputError(f"{bank.table.name}: the labels do not vary, so there is nothing to learn")
-    return {"label_mean": mean, "label_std": spread, "scale_offsets": offsets}
+def _pretrained(recipe: Recipe, memo: Memo | None) -> Pretrained:
+    if memo is None or recipe.epochs:
+        return load_pretrained(asdict(recipe))
+    if (key := (recipe.encoder, recipe.encoder_layers, *recipe.readers)) not in memo:
+        memo[key] = load_pretrained(asdict(recipe))  # frozen, so every fold can use the same
+    return memo[key]
+
+
+def choose_forms(items: Sequence[Item]) -> dict[str, str]:
+    """For each degree of completeness, the fullest one that it reaches and most of `items` reach too."""
+    forms = list(items[0].forms)
+    counts = {form: sum(item.has(form) for item in items) for form in forms}
+    served = [form for form in forms if counts[form] >= min(len(items), max(len(items) / 2, MIN_ITEMS))]
+    return {form: next(s for s in served if forms.index(s) >= place) for place, form in enumerate(forms)}

@@ -26,6 +26,10 @@ class Encoded(NamedTuple):
     items: list[Item]
     examples: list[Example]
 
+    def having(self, form: str) -> "Encoded":
+        """The rows that are complete enough for `form`."""
+        return self.part(row for row, item in enumerate(self.items) if item.has(form))
+
     def part(self, rows: Iterable[int]) -> "Encoded":
         places = list(rows)
         return Encoded([self.items[i] for i in places], [self.examples[i] for i in places])
@@ -33,11 +37,15 @@ class Encoded(NamedTuple):
 
 def encode(model: DifficultyModel, items: list[Item], recipe: Recipe, memo: Memo | None = None) -> Encoded:
     """Encoded examples, with the columns of each source that training will not change."""
-    examples = model.processor.encode(items)
-    keys = [
-        replace(item, item_id=None, label=None, label_se=None, responses=None, covariates=())
-        for item in items
-    ]
+    examples = model.processor.encode(items) if items else []
+    bare: dict[str, Any] = {
+        "item_id": None,
+        "label": None,
+        "label_se": None,
+        "responses": None,
+        "covariates": (),
+    }
+    keys = [replace(item.reduced(model.config.forms[item.form]), **bare) for item in items]
     for source in model.sources:
         if source.runs_encoder and not (source.follows_network and recipe.epochs):
             known = {} if memo is None else memo.setdefault((recipe.encoder, source.name), {})
@@ -45,6 +53,17 @@ def encode(model: DifficultyModel, items: list[Item], recipe: Recipe, memo: Memo
             known |= zip(new, _read(model, source, list(new.values()), recipe.precision), strict=True)
             examples = with_columns(examples, source, map(known.__getitem__, keys))
     return Encoded(items, examples)
+
+
+def predict_with(
+    model: DifficultyModel, items: Sequence[Item], recipe: Recipe, memo: Memo | None
+) -> list[dict[str, Any]]:
+    """`model.predict` for any L1, which reads no item that `memo` has met."""
+
+    def encoded(some: list[Item]) -> Examples:
+        return encode(model, some, recipe, memo).examples
+
+    return model.predict(items, precision=recipe.precision, allow_unknown_l1=True, encode=encoded)
 
 
 def _read(model: DifficultyModel, source: InputSource, examples: Examples, precision: str) -> list[Tensor]:

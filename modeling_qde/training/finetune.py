@@ -10,6 +10,7 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import EarlyStoppingCallback, ProgressCallback, TrainerState, TrainingArguments
 
 from ..model.acceleration import uses_bf16
+from ..model.errors import FailedTraining
 from ..model.inference import run_batches
 from ..model.modeling_base import DifficultyModel
 from ..processes.group import best_device
@@ -80,14 +81,11 @@ def history(state: TrainerState) -> list[dict[str, float]]:
     ]
 
 
-def warn_of_collapse(model: DifficultyModel, examples: list[dict[str, Any]], precision: str) -> None:
+def refuse_collapse(model: DifficultyModel, examples: list[dict[str, Any]], precision: str) -> None:
     """A deep encoder can learn to ignore its input, while the features keep the loss looking ordinary."""
     vectors = run_batches(model, examples[:: 1 + len(examples) // PROBED_ITEMS], model.embed, precision)
     if (vectors - vectors.mean(0)).norm() < LEAST_SPREAD * vectors.norm():
-        logger.warning(
-            "The encoder has collapsed: it gives every item the same vector, and adds nothing to the "
-            "estimates. Train again with a lower learning_rate or more warmup_steps."
-        )
+        raise FailedTraining("the encoder has collapsed: it gives every item the same vector")
 
 
 def run_trainer(

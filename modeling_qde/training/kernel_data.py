@@ -15,12 +15,16 @@ from .encoding import Encoded
 from .kernel import STARTS, KernelData, fit_kernel, fit_prior
 
 
-def kernel_data(model: DifficultyModel, encoded: Encoded, precision: str) -> KernelData:
+def kernel_data(
+    model: DifficultyModel, encoded: Encoded, precision: str, form: str | None = None
+) -> KernelData:
+    """The rows as the head of `form` reads them; by default that of the most complete one."""
+    form = form or model.config.served_forms[0]
     items, examples = encoded
-    config, widths = model.config, torch.tensor([block.width for block in model.blocks])
+    config, widths = model.config, torch.tensor([block.width for block in model.blocks_of(form)])
     centred = [e["labels"] - e.get("offsets", 0.0) - config.label_mean for e in examples]
     return KernelData(
-        inputs=run_batches(model, examples, model.kernel_inputs, precision),
+        inputs=run_batches(model, examples, model.kernel_inputs, precision)[:, model.columns_of(form)],
         blocks=torch.arange(len(widths)).repeat_interleave(widths),
         strata=torch.tensor([example["strata"] for example in examples]),
         groups=torch.from_numpy(item_groups(items)),

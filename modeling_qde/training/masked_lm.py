@@ -68,6 +68,8 @@ def fit_masked_lm(
     """The trained model, its tokenizer, and the held-out loss before and after."""
     set_seed(recipe.seed)
     model, tokenizer = load_encoder(recipe.encoder, dropout=recipe.encoder_dropout, kind=AutoModelForMaskedLM)
+    if tokenizer.mask_token_id is None:
+        raise InputError(f"{recipe.encoder} has no mask token, so it cannot be pre-trained in this way")
     model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
     examples = passages(
         paragraphs, tokenizer, min(recipe.max_length, model.config.max_position_embeddings - 2)

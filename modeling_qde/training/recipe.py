@@ -32,6 +32,7 @@ class Recipe:
     lora_rank: Count = 0
     freeze_embeddings: bool = True
 
+    prompt: str | None = None
     max_length: Count = 128
     input_fields: list[str] | None = field(default=None, metadata={"task": "vocabulary"})
     encoding: Encoding = field(default="correct", metadata={"task": "question"})
@@ -46,6 +47,9 @@ class Recipe:
     readers: list[str] = field(default_factory=list, metadata={"task": "vocabulary"})
     rival_words: Count = field(default=12_000, metadata={"task": "vocabulary"})
     kernel_points: Count = 0
+    public_data: bool = False
+    covariates: list[str] = field(default_factory=list)
+    reads_text: bool = True
 
     epochs: Amount = 3
     batch_size: Size = 32
@@ -60,6 +64,11 @@ class Recipe:
     holdout: Share | None = None
     precision: Precision = "auto"
     seed: Count = 0
+
+
+def settings_of(recipe: Recipe, task: str) -> dict[str, Any]:
+    """The settings that mean something for that task."""
+    return {f.name: getattr(recipe, f.name) for f in fields(recipe) if f.metadata.get("task", task) == task}
 
 
 def read_settings(name: str | os.PathLike[str], folder: Path, kind: str) -> tuple[Path, dict[Any, Any]]:
@@ -85,7 +94,7 @@ def load_recipe(task: str, name: str | os.PathLike[str] = "default", /, **overri
     """
     path, written = read_settings(name, FOLDER / task, f"{task} recipe")
     settings = overridden(written, overrides)
-    known = [setting.name for setting in fields(Recipe) if setting.metadata.get("task", task) == task]
+    known = settings_of(Recipe(""), task)
     for key in map(str, settings):
         if key not in known:
             hint = "".join(f"did you mean {near}?" for near in difflib.get_close_matches(key, known, 1))
@@ -94,6 +103,8 @@ def load_recipe(task: str, name: str | os.PathLike[str] = "default", /, **overri
     recipe = validated(Recipe, settings, str(path), given=overrides)
     if not recipe.epochs and not recipe.kernel_points:
         raise InputError("with epochs at 0 and no kernel_points, nothing would be trained")
+    if not recipe.reads_text and (recipe.epochs or not recipe.covariates):
+        raise InputError("without reads_text, a recipe needs covariates and epochs at 0")
     if recipe.readers and not recipe.features:
         raise InputError("readers need features; without them, set readers=[]")
     return recipe

@@ -97,6 +97,9 @@ class DifficultyTrainer(Trainer):
         loss = super().compute_loss(model, inputs, *args, **kwargs)
         return loss if share is None else loss * share
 
+    def prediction_step(self, *args: object, ignore_keys: object = None, **kwargs: object) -> Any:
+        return super().prediction_step(*args, ignore_keys=[], **kwargs)  # the POS logits are scored too
+
     def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
         # Mixing weights and log-variances would barely move at an encoder's rate, and must not decay.
         recipe = self.recipe

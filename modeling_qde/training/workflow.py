@@ -60,7 +60,7 @@ def train(
 
     from ..pretrained.models import quiet  # torch loads only once the inputs are known to be good
     from .fitting import fit
-    from .results import record_split
+    from .measuring import record_split
 
     with checkpoint_folder(output, plan, bank.items, checks and checks.items) as checkpoints:
         model = fit(bank, plan, checkpoints, checks)
