@@ -10,6 +10,7 @@ import gc
 import importlib
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -31,6 +32,7 @@ COMMANDS = (
     "card",
     "push",
 )
+SPINS = "10000"
 SHARED_COMMANDS = ("predict", "train", "adapt", "pretrain")
 
 
@@ -59,6 +61,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise InputError(f"it runs as one process; those for a launcher are {', '.join(SHARED_COMMANDS)}")
         with worded_by(as_flag), redirect_stdout(sys.stdout if is_writer() else io.StringIO()):
             args.run(args)
+            sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has what it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         print(f"qde {args.command}: {error}", file=sys.stderr)
         return 1
@@ -68,8 +73,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def program(argv: Sequence[str] | None = None) -> int:
-    """`main` for a process of its own, in which the garbage collector is ours to tune."""
-    # Otherwise it walks the millions of objects that torch and the word lists load, many times over.
+    """`main` for a process of its own, whose streams, threads and garbage collector are ours to tune."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a redirected stream cannot hold every script
+        sys.stdout.reconfigure(
+            encoding=sys.stdout.encoding if sys.stdout.isatty() else "utf-8", errors="replace"
+        )
+    # A thread that waits for another spins for milliseconds on a core that another program needs.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", SPINS)
+    # The collector would walk the millions of objects that torch and the word lists load, many times over.
     gc.set_threshold(200_000, 2, 2)
     atexit.register(gc.freeze)
     return main(argv)
