@@ -1,82 +1,98 @@
-"""Splits that keep every form of an item on one side."""
+"""Families of items, and splits that keep each family on one side."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ..model.errors import InputError
-from ..model.items import Item, VocabularyItem
+from ..model.items import Item
+
+FEWEST_FAMILIES = 5
+ALONE = "\0"  # the `family` of an item whose clones count as other items
 
 
-def item_groups(items: Sequence[Item]) -> np.ndarray:
-    """A number for each row, shared by rows linked through an id, an English word or a question's text.
+def item_groups(items: Sequence[Item], *, clones: bool = True) -> np.ndarray:
+    """A number for each row's family. The numbers count from 0 and do not depend on the order of the rows.
 
-    The numbers count from 0 and do not depend on the order of the rows.
+    Rows that share an id or a `family_key` are always joined. With `clones`, so are those that share a
+    `family`, a template or a passage.
     """
-    return np.unique(_group_hashes(items, seed=0), return_inverse=True)[1]
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    from .clones import related  # scipy is slow to import
+
+    keys = sorted({item.family_key for item in items})
+    nodes: dict[Hashable, int] = {key: place for place, key in enumerate(keys)}
+    rows = [nodes[item.family_key] for item in items]
+    marks: list[tuple[int, Hashable]] = []
+    texts = set()
+    for row, item in zip(rows, items, strict=True):
+        if item.item_id:
+            marks.append((row, ("id", item.item_id)))
+        if clones and item.family != ALONE:
+            if item.family:
+                marks.append((row, ("family", item.family)))
+            if text := item.wording():
+                texts.add(worded := (item.wording("question"), text))
+                marks.append((row, ("text", worded)))
+    links = [(row, nodes.setdefault(mark, len(nodes))) for row, mark in marks]
+    if ordered := tuple(sorted(texts)):
+        links += [(nodes["text", ordered[a]], nodes["text", ordered[b]]) for a, b in related(ordered)]
+    graph = coo_array((np.ones(len(links)), np.array(links, dtype=int).reshape(-1, 2).T), (len(nodes),) * 2)
+    return connected_components(graph, directed=False)[1][rows]
+
+
+def splittable(items: Sequence[Item], within_families: bool = False) -> list[Item]:
+    """The items, with each marked `ALONE` if that is asked for or they have too few families to split."""
+    families = len(set(item_groups(items)))
+    if within_families or families < min(FEWEST_FAMILIES, len(set(item_groups(items, clones=False)))):
+        return [replace(item, family=ALONE) for item in items]
+    return list(items)
 
 
 def split_by_item(items: Sequence[Item], fraction: float, seed: int) -> tuple[list[int], list[int]]:
-    """Positions of the kept rows and of the held-out ones: `fraction` of the groups, and at least one."""
+    """Positions of the kept rows and of the held-out ones: `fraction` of the families, and at least one."""
     if not 0 < fraction < 1:
         raise InputError(f"the held-out fraction must be between 0 and 1, not {fraction}")
-    ranks, count = _shuffled_groups(items, seed, needed=2)
-    held = ranks < min(max(round(fraction * count), 1), count - 1)
+    groups, order, sizes = _shuffled_families(items, seed, needed=2)
+    # A family too large for the held-out part comes last.
+    order.sort(key=lambda family: sizes[family] > max(1, fraction * sum(sizes)))
+    held = np.isin(groups, order[: min(max(round(fraction * len(order)), 1), len(order) - 1)])
     return np.flatnonzero(~held).tolist(), np.flatnonzero(held).tolist()
 
 
 def folds_by_item(items: Sequence[Item], k: int, seed: int) -> list[list[int]]:
-    """The positions of the held-out rows in each of `k` folds."""
+    """The positions of the held-out rows in each of `k` folds, which are as even as families allow."""
     if k < 2:
         raise InputError(f"cross-validation needs 2 folds or more, not {k}")
-    ranks, _ = _shuffled_groups(items, seed, needed=k)
-    return [np.flatnonzero(ranks % k == fold).tolist() for fold in range(k)]
+    groups, order, sizes = _shuffled_families(items, seed, needed=k)
+    folds, filled = np.empty(len(order), dtype=int), np.zeros(k)
+    for family in sorted(order, key=lambda family: -sizes[family]):
+        folds[family] = filled.argmin()
+        filled[folds[family]] += sizes[family]
+    return [np.flatnonzero(folds[groups] == fold).tolist() for fold in range(k)]
 
 
 def fold_parts(
     items: Sequence[Item], k: int, seed: int
 ) -> Iterator[tuple[list[int], list[Item], list[Item]]]:
-    """For each of `k` folds: its positions, the items outside it, and its own."""
+    """For each of `k` folds: its positions, the items outside it, and those inside."""
     for fold in folds_by_item(items, k, seed):
-        yield (
-            fold,
-            [items[row] for row in np.setdiff1d(np.arange(len(items)), fold)],
-            [items[row] for row in fold],
-        )
+        outside = np.setdiff1d(np.arange(len(items)), fold)
+        yield fold, [items[row] for row in outside], [items[row] for row in fold]
 
 
-def _shuffled_groups(items: Sequence[Item], seed: int, needed: int) -> tuple[np.ndarray, int]:
-    distinct, ranks = np.unique(_group_hashes(items, seed), return_inverse=True)
-    if len(distinct) < needed:
-        raise InputError(f"splitting needs {needed} different items or more, but there are {len(distinct)}")
-    return ranks, len(distinct)
-
-
-def _group_hashes(items: Sequence[Item], seed: int) -> np.ndarray:
-    """For each row, the least seeded hash of its group's texts: a shuffle that ignores order and L1."""
-    if not items:
-        return np.empty(0, dtype=np.uint64)
-    texts = [_identity(item) for item in items]
-    nodes: dict[tuple[str, str], int] = {}
-    by_text = [nodes.setdefault(("text", text), len(nodes)) for text in texts]
-    by_id = [
-        nodes.setdefault(("id", item.item_id), len(nodes)) if item.item_id else node
-        for item, node in zip(items, by_text, strict=True)
-    ]
-    links = coo_array((np.ones(len(items)), (by_text, by_id)), shape=(len(nodes), len(nodes)))
-    count, components = connected_components(links, directed=False)
-    digests = b"".join(hashlib.sha256(f"{seed}:{text}".encode()).digest()[:8] for text in texts)
-    least = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
-    np.minimum.at(least, components[by_text], np.frombuffer(digests, dtype=">u8").astype(np.uint64))
-    return least[components[by_text]]
-
-
-def _identity(item: Item) -> str:
-    if isinstance(item, VocabularyItem):
-        return item.en_target_word.casefold()
-    # Test forms shuffle the choices of one question.
-    choices = sorted(choice.casefold() for choice in item.choices)
-    return " ".join(" ".join((item.context, item.question, *choices)).casefold().split())
+def _shuffled_families(
+    items: Sequence[Item], seed: int, needed: int
+) -> tuple[np.ndarray, list[int], list[int]]:
+    """Each row's family; the families in an order that ignores the rows' order and L1; and their sizes."""
+    groups = item_groups(splittable(items))
+    members = dict(zip((item.family_key for item in items), groups.tolist(), strict=True))
+    shuffled = sorted(members, key=lambda key: hashlib.sha256(f"{seed}:{key}".encode()).digest())
+    order = list(dict.fromkeys(members[key] for key in shuffled))
+    if len(order) < needed:
+        raise InputError(f"splitting needs {needed} different items or more, but there are {len(order)}")
+    return groups, order, np.bincount(list(members.values())).tolist()
