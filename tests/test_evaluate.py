@@ -12,6 +12,7 @@ from modeling_qde import InputError, cross_validate, evaluate, load_model, train
 from modeling_qde.cli import main
 from modeling_qde.evaluation import cross_validation, r2de
 from modeling_qde.files import write_table
+from modeling_qde.model.records import Run
 from modeling_qde.reports.evaluation import evaluation_report
 
 
@@ -150,12 +151,13 @@ def test_questions_need_a_model():
 def test_folds_keep_an_item_together_and_seeds_are_averaged_not_ensembled(monkeypatch):
     folds = []
 
-    def spy(recipe, memo, fold, seed):
+    def spy(recipe, fold, memo):
         bank, test = fold.train, fold.items
         assert not {item.item_id for item in bank.items} & {item.item_id for item in test}
         assert len(bank) + len(test) == 60
         folds.append(frozenset(item.item_id for item in test))
-        return {"model": [[item.label + {4: 1, 5: -3}[seed], np.nan, np.nan] for item in test]}
+        blank = {"lower": None, "upper": None}
+        return Run(), [blank | {"prediction": item.label + {4: 1, 5: -3}[recipe.seed]} for item in test]
 
     monkeypatch.setattr(cross_validation, "_train_and_predict", spy)
     rows = vocabulary_rows(30)

@@ -80,7 +80,6 @@ def test_slices_intervals_and_means_by_hand():
     ]
     result = evaluate(rows, predictions=rows)
     assert result.row()[["mae", "coverage", "width"]].tolist() == pytest.approx([3 / 4, 2 / 3, 8 / 3])
-    assert result.row(subset="extreme")["mae"] == 1.5
     assert result.row(part='"all"')["mae"] == 0.5
     assert result.row("ZeroR")["mae"] == 2
     assert result.row("group mean")[["mae", "mae_gain"]].tolist() == [1, 0.25]

@@ -35,6 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--folds", type=int, metavar="K", help="cross-validate a recipe on ITEMS instead")
     parser.add_argument("--seeds", type=int, metavar="N", help="repeat --folds, for a mean and a spread")
+    parser.add_argument(
+        "--within-families",
+        action="store_true",
+        help="count clones as separate items: the figures for more clones, not for new families",
+    )
     parser.add_argument("--report", metavar="FILE.html", help="also write a self-contained page")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     add_columns(parser)
@@ -70,6 +75,7 @@ def _evaluate(args: argparse.Namespace) -> "Evaluation":
         against=args.against,
         train=args.train,
         columns=args.columns,
+        within_families=args.within_families,
         precision=args.precision or "auto",
         allow_unknown_l1=args.allow_unknown_l1,
     )
@@ -83,7 +89,13 @@ def _cross_validate(args: argparse.Namespace) -> "Evaluation":
             raise InputError(f"--folds trains its own models on ITEMS, so it does not go with --{name}")
     seeds = 1 if args.seeds is None else args.seeds
     return cross_validate(
-        args.items, args.folds, seeds=seeds, recipe=args.recipe, columns=args.columns, **recipe_settings(args)
+        args.items,
+        args.folds,
+        seeds=seeds,
+        within_families=args.within_families,
+        recipe=args.recipe,
+        columns=args.columns,
+        **recipe_settings(args),
     )
 
 

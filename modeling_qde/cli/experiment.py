@@ -51,7 +51,9 @@ def _short(name: str, table: "DataFrame") -> "DataFrame":
             ", ".join(str(value).rpartition("/")[2] for value in cell.dropna()) or system
             for (_, cell), system in zip(cells.iterrows(), table["system"], strict=True)
         ]
-        table = table[["dataset", "rmse", "change", "change_low", "change_high"]]
+        table = table[["dataset", "rmse", "change", "change_low", "change_high"]].assign(
+            **{"beats the mean": table["beats_mean"].map({True: "yes", False: "no"}).fillna("")}
+        )
         table.insert(1, ", ".join(cells) or "system", names)
     if "dataset" in table and table["dataset"].nunique() == 1:
         table = table.drop(columns="dataset")

@@ -3,18 +3,22 @@
 import os
 import tempfile
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..files.reading import Columns
-from ..metrics.systems import MODEL, System, baseline_systems
+from ..files.splits import ALONE, splittable
+from ..metrics.systems import MODEL, System
+from ..metrics.verdict import errors_by_input
 from ..model.errors import InputError
 from ..model.intervals import DEFAULT_LEVEL
+from ..model.records import Run
 from ..training.recipe import Recipe, load_recipe
-from .folds import Fold, fit_baselines, folds_of, out_of_fold
+from .folds import Fold, folds_of, out_of_fold, with_baselines
 from .inputs import Sources, joined, read_banks
 from .result import Evaluation
 
@@ -27,6 +31,7 @@ def cross_validate(
     folds: int = 5,
     *,
     seeds: int = 1,
+    within_families: bool = False,
     recipe: str | os.PathLike[str] = "default",
     columns: Columns | None = None,
     **settings: object,
@@ -35,8 +40,9 @@ def cross_validate(
 
     Args:
         items: Labelled items: a file, dicts, a data frame, a dataset, or a list of files.
-        folds: How many folds. All rows of an item share one.
+        folds: How many folds. Each family of items lies in one.
         seeds: How many times to draw new folds and train anew.
+        within_families: Let clones lie in different folds, for a bank whose new items are more clones.
         recipe: A packaged recipe's name, or a YAML file.
         columns: Your header for each column that has another name.
         settings: What to override in the recipe.
@@ -47,20 +53,29 @@ def cross_validate(
         raise InputError(f"the number of seeds must be 1 or more, not {seeds}")
     bank = joined(read_banks(items, columns))
     plan = load_recipe(bank.task, recipe, **settings)
-    predicted = partial(out_of_fold, partial(folds_of, bank, folds), range(plan.seed, plan.seed + seeds))
-    runs = predicted(partial(_train_and_predict, plan, {})) | predicted(fit_baselines)
-    about = f"the recipe {Path(recipe).stem}, in {folds} folds grouped by item"
-    systems = {MODEL: System(about, runs[MODEL], DEFAULT_LEVEL)}
-    systems |= baseline_systems(runs, bank.items, "the other folds")
+    bank = replace(bank, items=splittable(bank.items, within_families))
+    drawn = {seed: folds_of(bank, folds, seed) for seed in range(plan.seed, plan.seed + seeds)}
+    memo: Memo = {}
+    inputs = []
+
+    def predict(fold: Fold, seed: int) -> dict[str, ArrayLike]:
+        run, rows = _train_and_predict(replace(plan, seed=seed), fold, memo)
+        inputs.append(errors_by_input(run))
+        return {MODEL: [[row["prediction"], row["lower"], row["upper"]] for row in rows]}
+
+    grouping = "item" if bank.items[0].family == ALONE else "family"
+    about = f"the recipe {Path(recipe).stem}, in {folds} folds grouped by {grouping}"
+    model = System(about, out_of_fold(drawn, predict, "Model")[MODEL], DEFAULT_LEVEL)
     notes = [f"Each figure is the mean over {seeds} seeds."] if seeds > 1 else []
-    return Evaluation(bank, systems, np.zeros(len(bank), dtype=bool), notes)
+    none = np.zeros(len(bank), dtype=bool)
+    result = Evaluation(bank, {MODEL: model}, none, none, notes, inputs=pd.DataFrame(inputs).mean().to_dict())
+    return with_baselines(result, drawn, "the other folds")
 
 
-def _train_and_predict(recipe: Recipe, memo: "Memo", fold: Fold, seed: int) -> dict[str, list[list[float]]]:
+def _train_and_predict(recipe: Recipe, fold: Fold, memo: "Memo") -> tuple[Run, list[dict[str, Any]]]:
     from ..training.fitting import fit
 
     with tempfile.TemporaryDirectory(prefix="qde-fold-") as checkpoints:
-        model = fit(fold.train, replace(recipe, seed=seed), Path(checkpoints), memo=memo)
+        model = fit(fold.train, recipe, Path(checkpoints), memo=memo)
     # A rare L1 may lie wholly in one fold.
-    rows = model.predict(fold.items, precision=recipe.precision, allow_unknown_l1=True)
-    return {MODEL: [[row["prediction"], row["lower"], row["upper"]] for row in rows]}
+    return model.config.run, model.predict(fold.items, precision=recipe.precision, allow_unknown_l1=True)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from ..files import Bank, fold_parts
 from ..metrics.means import fit_means
-from ..metrics.systems import R2DE, mean_baselines, without_intervals
+from ..metrics.systems import R2DE, baseline_systems, mean_baselines, without_intervals
 from ..model.items import Item
+from .result import Evaluation
 
 logger = logging.getLogger(__name__)
 
@@ -24,33 +25,53 @@ class Fold(NamedTuple):
     validation: Bank | None = None  # without it, a part of `train` picks the epoch
 
 
-def folds_of(bank: Bank, count: int, seed: int) -> Iterator[Fold]:
-    for number, (rows, outside, inside) in enumerate(fold_parts(bank.items, count, seed), 1):
-        logger.info("Fold %d of %d, seed %d", number, count, seed)
-        yield Fold(replace(bank, items=outside), rows, inside)
+Predict = Callable[[Fold, int], Mapping[str, ArrayLike]]  # from a fold and a seed
+
+
+def folds_of(bank: Bank, count: int, seed: int) -> list[Fold]:
+    parts = fold_parts(bank.items, count, seed)
+    return [Fold(replace(bank, items=outside), rows, inside) for rows, outside, inside in parts]
 
 
 def out_of_fold(
-    folds: Callable[[int], Iterable[Fold]],
-    seeds: Iterable[int],
-    predict: Callable[[Fold, int], Mapping[str, ArrayLike]],
+    folds: Mapping[int, Sequence[Fold]], predict: Predict, work: str = ""
 ) -> dict[str, np.ndarray]:
-    """Each array that `predict` gives for the `folds` of each seed, as (seeds, scored rows, ...)."""
+    """Each array that `predict` gives for each seed's `folds`, as (seeds, scored rows, ...)."""
     runs = defaultdict(list)
-    for seed in seeds:
-        rows, parts = zip(*((fold.rows, predict(fold, seed)) for fold in folds(seed)), strict=True)
+    for seed, drawn in folds.items():
+        parts = []
+        for number, fold in enumerate(drawn, 1):
+            if work and len(drawn) > 1:
+                logger.info("%s: fold %d of %d, seed %d", work, number, len(drawn), seed)
+            parts.append(predict(fold, seed))
+        order = np.concatenate([fold.rows for fold in drawn]).argsort()
         for name in parts[0]:
             values = np.concatenate([np.asarray(part[name], dtype=float) for part in parts])
-            runs[name].append(values[np.concatenate(rows).argsort()])
+            runs[name].append(values[order])
     return {name: np.array(values) for name, values in runs.items()}
 
 
-def fit_baselines(fold: Fold, seed: int = 0) -> dict[str, np.ndarray]:
-    """What each baseline predicts for the fold's items."""
-    runs = mean_baselines(fit_means(fold.train.items), fold.items)
-    if fold.items[0].wording():
-        from .r2de import r2de
+def predict_means(fold: Fold, seed: int) -> dict[str, np.ndarray]:
+    return mean_baselines(fit_means(fold.train.items), fold.items)
 
-        logger.info("Tuning and fitting R2DE")
-        runs[R2DE] = without_intervals(r2de(fold.train.items, fold.items, seed))
-    return runs
+
+def predict_r2de(fold: Fold, seed: int) -> dict[str, np.ndarray]:
+    """R2DE's predictions, for items that have running text."""
+    if not fold.items[0].wording():
+        return {}
+    from .r2de import r2de
+
+    return {R2DE: without_intervals(r2de(fold.train.items, fold.items, seed))}
+
+
+def with_baselines(result: Evaluation, folds: Mapping[int, Sequence[Fold]], source: str) -> Evaluation:
+    """The finished result. R2DE is slow, so how the model compares with the means is logged before it."""
+
+    def beside(runs: Mapping[str, np.ndarray]) -> Evaluation:
+        baselines = baseline_systems(runs, result.bank.items, source)
+        return replace(result, systems=result.systems | baselines).without_blanks()
+
+    means = out_of_fold(folds, predict_means)
+    if result.bank.items[0].wording():
+        logger.info("%s Now fitting R2DE, to compare.", beside(means).headline)
+    return beside(means | out_of_fold(folds, predict_r2de, R2DE))

@@ -10,6 +10,7 @@ import numpy as np
 from ..files import Bank, Source, Table, read_items
 from ..files.predictions import read_estimates
 from ..files.reading import Columns
+from ..metrics.scales import check_scale
 from ..metrics.systems import System
 from ..model.cells import quoted
 from ..model.errors import InputError
@@ -38,7 +39,7 @@ def read_banks(source: Sources, columns: Columns | None, like: Bank | None = Non
     for each in several(source):
         bank = read_items(each, labelled=True, columns=columns, task=like.task if like else None)
         like = like or bank
-        check_direction(like, bank.table.name, bank.higher_is)
+        check_scale(like, bank.table.name, bank.label_name, bank.higher_is)
         banks.append(bank)
     items = joined(banks).items
     for what, values in (
@@ -55,15 +56,6 @@ def joined(banks: Sequence[Bank]) -> Bank:
     return replace(banks[0], items=[item for bank in banks for item in bank.items])
 
 
-def check_direction(bank: Bank, other: str, higher_is: str | None) -> None:
-    if higher_is != bank.higher_is:
-        raise InputError(
-            f"{bank.table.name} has {bank.label_name}, where higher is {bank.higher_is}, "
-            f"but in {other} higher is {higher_is}, so they cannot be compared. Put both on one scale, "
-            "and call the labels difficulty if higher is harder and GLMM_score if higher is easier"
-        )
-
-
 def read_predictions(
     source: Sources, banks: Sequence[Bank], columns: Columns | None
 ) -> tuple[System, list[str]]:
@@ -76,7 +68,7 @@ def read_predictions(
     runs, notes, levels = [], [], set()
     for file, served in zip(files, [banks] if len(files) == 1 else [[bank] for bank in banks], strict=True):
         table, name = file.table, short_name(file.table.name)
-        check_direction(served[0], table.name, file.higher_is or served[0].higher_is)
+        check_scale(served[0], table.name, None, file.higher_is or served[0].higher_is)
         if len(files) > 1:
             _check_pairing(table, served[0], banks)
             notes.append(f"{name} was joined to {short_name(served[0].table.name)}.")

@@ -6,11 +6,11 @@ import pandas as pd
 
 from ..metrics.bootstrap import CONFIDENCE, FEWEST_ITEMS
 from ..metrics.errors import ALL
-from ..metrics.scores import EXTREME, EXTREME_LABEL, UNSEEN
-from ..metrics.systems import MODEL, RIVAL, STRATUM_MEAN
+from ..metrics.scores import CLONES, EXTREME, TAIL, UNSEEN
+from ..metrics.systems import MEANS, MODEL, RIVAL
 from .result import Evaluation
 
-BRACKETS = f"Brackets are {CONFIDENCE:.0%} bootstrap intervals over items."
+BRACKETS = f"Brackets are {CONFIDENCE:.0%} bootstrap intervals over families of items."
 ERRORS = {"rmse": "RMSE", "mae": "MAE"}
 _AGREEMENT = {"pearson": "Pearson", "spearman": "Spearman"}
 _CALIBRATION = {"slope": "slope", "coverage": "coverage", "width": "width"}
@@ -25,12 +25,12 @@ def tables(result: Evaluation, subset: str) -> Iterator[tuple[str, pd.DataFrame]
     """The tables that a subset has, each with a sentence on how to read it."""
     rows = result.metrics[result.metrics["subset"] == subset]
     part = result.bank.items[0].stratum_column
-    sizeable = rows[(rows["part"] == ALL) | (rows["items"] >= FEWEST_ITEMS)]
+    sizeable = rows[(rows["part"] == ALL) | (rows["families"] >= FEWEST_ITEMS)]
     paired = rows[(rows["part"] == ALL) | (rows["system"] == RIVAL)]
     for caption, chosen, metrics in (
         ("Error: lower is better.", rows, ERRORS),
         ("Correlation: higher is better.", sizeable, _AGREEMENT),
-        (_CALIBRATION_CAPTION, sizeable[sizeable["system"] != STRATUM_MEAN], _CALIBRATION),
+        (_CALIBRATION_CAPTION, sizeable[~sizeable["system"].isin(MEANS)], _CALIBRATION),
         (f"Paired: how much lower the {MODEL}'s error is than each system's.", paired, _GAINS),
     ):
         if len(frame := table(chosen, part, metrics)):
@@ -53,7 +53,8 @@ def subsets(result: Evaluation) -> dict[str, str]:
     titles = {
         ALL: "All items",
         UNSEEN: "Unseen items",
-        EXTREME: f"Extreme items (|{result.bank.label_name}| > {EXTREME_LABEL})",
+        CLONES: "More clones of training items",
+        EXTREME: f"Extreme items (the lowest and highest {TAIL:.0%} of labels)",
     }
     return {name: title for name, title in titles.items() if (result.metrics["subset"] == name).any()}
 

@@ -9,12 +9,16 @@ import numpy as np
 
 from ..files import Bank, can_read, item_groups
 from ..files.reading import Columns
-from ..metrics.means import Means, fit_means
+from ..files.splits import kin_of, splittable
+from ..metrics.means import fit_means
+from ..metrics.scales import check_scale
 from ..metrics.systems import MODEL, RIVAL, System, baseline_systems, mean_baselines
+from ..metrics.verdict import Verdict, errors_by_input
 from ..model.errors import InputError, option
 from ..model.intervals import DEFAULT_LEVEL
-from .folds import Fold, fit_baselines
-from .inputs import Sources, check_direction, joined, read_banks, read_predictions, several, short_name
+from ..model.records import HELD_OUT, Run
+from .folds import Fold, with_baselines
+from .inputs import Sources, joined, read_banks, read_predictions, several, short_name
 from .result import Evaluation
 from .weights import learned_weights
 
@@ -34,6 +38,7 @@ def evaluate(
     against: "Model | Sources" = None,
     train: Sources | None = None,
     columns: Columns | None = None,
+    within_families: bool = False,
     precision: str = "auto",
     allow_unknown_l1: bool = False,
 ) -> Evaluation:
@@ -46,6 +51,7 @@ def evaluate(
         against: A second model or table of predictions, for a paired comparison.
         train: The items to fit the baselines on. Without them, the model's recorded means, and no R2DE.
         columns: Your header for each column that has another name.
+        within_families: Count clones as separate items, for a bank whose new items are more clones.
         precision: "auto", "fp32" or "bf16".
         allow_unknown_l1: Whether to score an L1 that the model was not trained on.
 
@@ -57,9 +63,11 @@ def evaluate(
     banks = read_banks(items, columns)
     bank = joined(banks)
     notes: list[str] = []
-    training, overlap = None, np.zeros(len(bank), dtype=bool)
+    training, (overlap, kin) = None, np.zeros((2, len(bank)), dtype=bool)
     if train is not None:
-        training, overlap = _training_items(read_banks(train, columns, like=bank), bank, notes)
+        given = joined(read_banks(train, columns, like=bank))
+        training, overlap = _without_evaluated(given, bank, notes)
+        kin = kin_of(bank.items, given.items)
 
     sources = {MODEL: model if predictions is None else predictions}
     if against is not None:
@@ -74,9 +82,17 @@ def evaluate(
             systems[name], joining = read_predictions(sources[name], banks, columns)
             notes += joining
             seen |= overlap
-    recorded = next((m.config.run.means for m in models.values() if m.config.run.means), None)
-    systems = {name: systems[name] for name in sources} | _baselines(bank, training, recorded, notes)
-    return Evaluation(bank, systems, seen, notes, learned_weights(models[MODEL]) if MODEL in models else {})
+    runs = [opened.config.run for opened in models.values()]
+    scored = replace(bank, items=splittable(bank.items, within_families))
+    result = Evaluation(scored, {name: systems[name] for name in sources}, seen, kin & ~seen, notes)
+    if MODEL in models:
+        first = models[MODEL]
+        result = replace(result, weights=learned_weights(first), inputs=errors_by_input(first.config.run))
+    if training is None:
+        return _with_known_means(result, runs).without_blanks()
+    return with_baselines(
+        result, {0: [Fold(training, list(range(len(bank))), bank.items)]}, "the training items"
+    )
 
 
 def _is_model(source: object) -> bool:
@@ -98,40 +114,40 @@ def _run(source: Model, banks: list[Bank], precision: str, any_l1: bool) -> "tup
     about = short_name(source) if isinstance(source, str | os.PathLike) else about
     for bank in banks:
         check_items(model, bank, any_l1)
-    check_direction(banks[0], about, model.config.higher_is)
+    check_scale(banks[0], about, model.config.label_name, model.config.higher_is)
     found = estimate(model, joined(banks), precision=precision, allow_unknown_l1=any_l1)
     return model, System(about, found[["prediction", "lower", "upper"]].to_numpy(float)[None], DEFAULT_LEVEL)
 
 
-def _training_items(banks: Sequence[Bank], bank: Bank, notes: list[str]) -> tuple[Bank, np.ndarray]:
+def _without_evaluated(given: Bank, bank: Bank, notes: list[str]) -> tuple[Bank, np.ndarray]:
     """The training items that are not evaluated, and which evaluated rows were among those given."""
-    given = joined(banks).items
-    trained, evaluated = ({item.identity for item in side} for side in (given, bank.items))
-    kept = [item for item in given if item.identity not in evaluated]
-    if (count := len(set(item_groups(kept)))) < FEWEST_TRAINING_ITEMS:
+    trained, evaluated = ({item.identity for item in side.items} for side in (given, bank))
+    kept = [item for item in given.items if item.identity not in evaluated]
+    if (count := len(set(item_groups(kept, clones=False)))) < FEWEST_TRAINING_ITEMS:
         raise InputError(
             f"the baselines need {FEWEST_TRAINING_ITEMS} or more items that are not in {bank.table.name}, "
-            f"and {banks[0].table.name} has {count}. To evaluate on the training items, use {option('folds')}"
+            f"and {given.table.name} has {count}",
+            remedy=f"to evaluate on the training items, use {option('folds')}",
         )
     if dropped := len(given) - len(kept):
         notes.append(
             f"Training rows that are also evaluated, and so were kept from the baselines: {dropped:,}."
         )
-    return replace(banks[0], items=kept), np.array([item.identity in trained for item in bank.items])
+    return replace(given, items=kept), np.array([item.identity in trained for item in bank.items])
 
 
-def _baselines(
-    bank: Bank, training: Bank | None, recorded: Means | None, notes: list[str]
-) -> dict[str, System]:
-    if training:
-        runs, source = fit_baselines(Fold(training, [], bank.items)), "the training items"
-    elif recorded:
-        runs, source = mean_baselines(recorded, bank.items), "the training items, as recorded in the model"
-    else:
-        runs, source = mean_baselines(fit_means(bank.items), bank.items), "the evaluated items themselves"
+def _with_known_means(result: Evaluation, runs: Sequence[Run]) -> Evaluation:
+    """The result beside the only baselines that there are without the training items."""
+    items, notes, train = result.bank.items, list(result.notes), option("train")
+    means = next((run.means for run in runs if run.means), None)
+    source = "the training items, as recorded in the model" if means else "the evaluated items themselves"
+    if not means:
+        notes.append(f"These means have seen the labels, which flatters them; {train} gives fair ones.")
+    if items[0].wording():
+        notes.append(f"R2DE is left out: it needs the training items ({train}).")
+    if any(HELD_OUT in run.results and Verdict.recorded(run).has_clones for run in runs):
         notes.append(
-            f"These means have seen the labels, which flatters them; {option('train')} gives fair ones."
+            f"The training items included clones. Any more of those count as new here, without {train}."
         )
-    if not training and bank.items[0].wording():
-        notes.append(f"R2DE is left out: it needs the training items ({option('train')}).")
-    return baseline_systems({name: run[None] for name, run in runs.items()}, bank.items, source)
+    found = {name: run[None] for name, run in mean_baselines(means or fit_means(items), items).items()}
+    return replace(result, systems=result.systems | baseline_systems(found, items, source), notes=notes)

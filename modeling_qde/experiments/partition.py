@@ -1,14 +1,15 @@
 """Which of a dataset's items train, which pick the epoch, and which are scored."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from ..evaluation.folds import Fold, folds_of
 from ..evaluation.inputs import joined
 from ..files import Bank, can_read, read_items
+from ..files.splits import splittable
 from ..model.errors import InputError
 from ..training.sources import open_dataset
-from ..training.workflow import check_validation
+from ..training.validation import held_apart
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Partition:
     scored_name: str
     fold_count: int
 
-    def folds(self, seed: int) -> Iterable[Fold]:
+    def folds(self, seed: int) -> list[Fold]:
         """The folds that together predict each scored item once."""
         if self.fold_count:
             return folds_of(self.scored, self.fold_count, seed)
@@ -42,10 +43,10 @@ def open_partition(
     }
     if folds:
         everything = joined(list(banks.values()))
+        everything = replace(everything, items=splittable(everything.items))
         return Partition(name, everything, None, everything, f"{folds} folds", folds)
     train = banks.pop("train")
-    for bank in banks.values():
-        check_validation(train, bank)
+    banks = {split: held_apart(train, bank) for split, bank in banks.items()}
     if not scored:
         return Partition(name, train, banks.get("validation"), train, "", 0)
     if not banks:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from ..evaluation.folds import Fold, fit_baselines, out_of_fold
+from ..evaluation.folds import Fold, out_of_fold, predict_means, predict_r2de
 from ..evaluation.weights import learned_weights
 from ..files import atomic_file
-from ..metrics.systems import without_intervals
+from ..metrics.systems import baselines_among, without_intervals
 from ..model.inference import after_readers, run_batches
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
@@ -37,6 +37,10 @@ class Runner:
     data: Partition
     seeds: int
 
+    @cached_property
+    def _folds(self) -> dict[int, list[Fold]]:
+        return {seed: self.data.folds(seed) for seed in range(self.seeds)}
+
     def outcome(self, recipe: Recipe) -> Outcome:
         """What the recipe predicts for the scored items under each seed."""
         memo: Memo = {}
@@ -47,17 +51,18 @@ class Runner:
             runs.append(self._once(fold, seeded, partial(self._train, fold, seeded, memo)))
             return {"runs": without_intervals(runs[-1]["predictions"]), "pos_hits": runs[-1]["pos_hits"]}
 
-        found = out_of_fold(self.data.folds, range(self.seeds), predict)
+        found = out_of_fold(self._folds, predict, "Model")
         held_out = float(np.mean([run["held_out_rmse"] for run in runs]))
         return Outcome(found["runs"], found["pos_hits"], held_out, [run["weights"] for run in runs])
 
     def baselines(self) -> dict[str, np.ndarray]:
-        def predict(fold: Fold, seed: int) -> Saved:
+        def r2de(fold: Fold, seed: int) -> Saved:
             return self._once(
-                fold, seed, lambda _: {n: r.tolist() for n, r in fit_baselines(fold, seed).items()}
+                fold, seed, lambda _: {n: r.tolist() for n, r in predict_r2de(fold, seed).items()}
             )
 
-        return out_of_fold(self.data.folds, range(self.seeds), predict)
+        runs = out_of_fold(self._folds, predict_means) | out_of_fold(self._folds, r2de)
+        return {name: runs[name] for name in baselines_among(runs, self.data.scored.items)}
 
     def _once(self, fold: Fold, settings: Recipe | int, work: Callable[[Path], Saved]) -> Saved:
         validation = fold.validation and fold.validation.items

@@ -11,6 +11,8 @@ from ..evaluation.weights import Weights
 from ..metrics.bootstrap import summarise
 from ..metrics.errors import ALL, regression_metrics
 from ..metrics.scores import EXTREME, Scorer
+from ..metrics.systems import MODEL
+from ..metrics.verdict import judge
 from .grid import Cell
 from .partition import Partition
 
@@ -53,10 +55,18 @@ class Comparison:
                     **(place | {"system": "qde"} | cell | self._errors(outcome.runs, rows, reference)),
                     "pearson": np.mean(pearsons),
                     "pos_accuracy": pd.Series(outcome.pos_hits[:, rows].ravel()).mean(),
-                    "held_out_rmse": outcome.held_out_rmse if part == ALL else np.nan,
+                    **(self._overall(outcome, rows) if part == ALL else {}),
                 }
             for name, runs in self.baselines.items():
                 yield place | {"system": name} | self._errors(runs, rows, reference)
+
+    def _overall(self, outcome: Outcome, rows: np.ndarray) -> Row:
+        found = judge(self.scorer, {MODEL: outcome.runs, **self.baselines}, rows)
+        return {
+            "held_out_rmse": outcome.held_out_rmse,
+            "beats_mean": found.beats_baseline,
+            "verdict": found.sentence(),
+        }
 
     def _errors(self, runs: np.ndarray, rows: np.ndarray, reference: np.ndarray) -> Row:
         errors = self.scorer.measure(runs, rows)

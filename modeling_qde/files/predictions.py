@@ -12,6 +12,7 @@ from .table import Table
 
 _KEYS = ("item_id", "L1", "group")
 _COLUMNS = (*_KEYS, "scale", "prediction", "lower", "upper", "interval_level", "higher_is", "note")
+_DIRECTIONS = ("harder", "easier", "more discriminating")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def read_estimates(source: Source, columns: Columns | None = None) -> Estimates:
     if not table.has("higher_is"):
         return Estimates(table, prediction, lower, upper, level, None)
     stated = table.texts("higher_is").str.lower()
-    refuse(~stated.isin(["harder", "easier"]), "higher_is", "it must be harder or easier")
+    refuse(~stated.isin(_DIRECTIONS), "higher_is", "it must be harder or easier")
     refuse(stated != stated[0], "higher_is", "it differs from the first row's; use one model's output")
     return Estimates(table, prediction, lower, upper, level, stated[0])
 

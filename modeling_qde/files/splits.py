@@ -45,6 +45,19 @@ def item_groups(items: Sequence[Item], *, clones: bool = True) -> np.ndarray:
     return connected_components(graph, directed=False)[1][rows]
 
 
+def families_among(items: Sequence[Item], others: Sequence[Item]) -> np.ndarray:
+    """`item_groups` of `items` and then `others`, whose ids are ignored: two files may both count from 1."""
+    return item_groups([*items, *(replace(other, item_id=None) for other in others)])
+
+
+def kin_of(items: Sequence[Item], others: Sequence[Item]) -> np.ndarray:
+    """Which of `items` have a relative among `others`."""
+    # KVL's splits, like other word lists, count a word as a noun and as a verb apart.
+    marks = list(zip(families_among(items, others).tolist(), (i.pos for i in (*items, *others)), strict=True))
+    taken = set(marks[len(items) :])
+    return np.array([mark in taken for mark in marks[: len(items)]], dtype=bool)
+
+
 def splittable(items: Sequence[Item], within_families: bool = False) -> list[Item]:
     """The items, with each marked `ALONE` if that is asked for or they have too few families to split."""
     families = len(set(item_groups(items)))

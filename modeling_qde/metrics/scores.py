@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ..files import item_groups
+from ..files.splits import families_among
 from ..model.items import Item
 from .bootstrap import FEWEST_ITEMS, agreement_metrics, error_metrics, interval_metrics, resamples, summarise
 from .errors import ALL, stratum_rows
 from .means import labels_of
-from .systems import MODEL, STRATUM_MEAN, ZERO_R
+from .systems import MEANS, MODEL, ZERO_R
 
-EXTREME, UNSEEN = "extreme", "unseen"
-EXTREME_LABEL = 2
+EXTREME, UNSEEN, CLONES = "extreme", "unseen", "clones"
+TAIL = 0.1  # the share of labels at each end that is extreme
 MEAN_OF_L1S = "mean of L1s"
 METRICS = ("rmse", "mae", "pearson", "spearman", "slope", "coverage", "width", "rmse_gain", "mae_gain")
 _CELLS = 500_000  # of weights at a time
@@ -24,21 +25,28 @@ Measures = dict[str, np.ndarray]  # each metric, with a line for each seed and a
 
 
 class Scorer:
-    """Measures any predictions for `items`, always on the same resamples, so that all are paired."""
+    """Measures any predictions for `items`, always on the same resamples of whole families.
 
-    def __init__(self, items: Sequence[Item]) -> None:
-        self.items, self.labels, self.groups = items, labels_of(items), item_groups(items)
+    `beside` are the bank's other items, which help to tell a family from a stock phrase.
+    """
+
+    def __init__(self, items: Sequence[Item], beside: Sequence[Item] = ()) -> None:
+        self.items, self.labels, self._same = items, labels_of(items), item_groups(items, clones=False)
+        self.groups = np.unique(families_among(items, beside)[: len(items)], return_inverse=True)[1]
         self._drawn = resamples(self.groups.max() + 1)
         parts = stratum_rows(part_names(items))
         self.parts = parts if len(parts) > 2 else {ALL: parts[ALL]}  # the only L1 or group is the total
-        self.extreme = np.abs(self.labels) > EXTREME_LABEL
+        # Tied labels share their middle rank, so a level of a rating is extreme as a whole or not at all.
+        places = (pd.Series(self.labels).rank().to_numpy() - 0.5) / len(items)
+        self.extreme = np.minimum(places, 1 - places) < TAIL
 
-    def count(self, rows: np.ndarray) -> int:
-        return len(np.unique(self.groups[rows]))
+    def count(self, rows: np.ndarray) -> tuple[int, int]:
+        """How many different items `rows` hold, and how many families."""
+        return len(set(self._same[rows].tolist())), len(set(self.groups[rows].tolist()))
 
     def measure(self, runs: np.ndarray, rows: np.ndarray, ranks: bool = False) -> Measures:
         """The metrics of a `System`'s `runs` in `rows`; with `ranks`, the correlations and the slope too."""
-        drawn = self._drawn if self.count(rows) >= FEWEST_ITEMS else self._drawn[:1]
+        drawn = self._drawn if self.count(rows)[1] >= FEWEST_ITEMS else self._drawn[:1]
         labels, step, blocks = self.labels[rows], max(20, _CELLS // len(rows)), []
         for start in range(0, len(drawn), step):
             weights = drawn[start : start + step].take(self.groups[rows], 1).astype(float)
@@ -62,7 +70,7 @@ class Scorer:
         found = {}
         for (place, rows), (name, runs) in product(slices.items(), systems.items()):
             # A mean is constant but for the folds, which would give it a false negative correlation.
-            constant = name == ZERO_R or (name == STRATUM_MEAN and place[1] != ALL)
+            constant = name == ZERO_R or (name in MEANS and place[1] != ALL)
             found[place, name] = self.measure(runs, rows, ranks=not constant)
         if self.items[0].averages_strata and (l1s := [(ALL, part) for part in self.parts if part != ALL]):
             slices[ALL, MEAN_OF_L1S] = slices[ALL, ALL]
@@ -71,7 +79,8 @@ class Scorer:
         for (place, name), values in found.items():
             if name != MODEL:
                 values = values | {f"{m}_gain": values[m] - found[place, MODEL][m] for m in ("rmse", "mae")}
-            sizes = {"rows": len(slices[place]), "items": self.count(slices[place])}
+            items, families = self.count(slices[place])
+            sizes = {"rows": len(slices[place]), "items": items, "families": families}
             records.append({"subset": place[0], "part": place[1], "system": name} | sizes | _columns(values))
         return pd.DataFrame(records)
 

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..model.items import Item
-from .means import Means, group_means
+from .errors import rmse
+from .means import Means, group_means, labels_of
 
 MODEL, RIVAL = "model", "rival"
-ZERO_R, STRATUM_MEAN, R2DE = "ZeroR", "group mean", "R2DE"
+ZERO_R, STRATUM_MEAN, SHRUNK_MEAN, R2DE = "ZeroR", "group mean", "shrunk mean", "R2DE"
+MEANS = STRATUM_MEAN, ZERO_R, SHRUNK_MEAN
 
 
 @dataclass(frozen=True)
 class System:
-    """`runs` has the shape (seeds, rows, 3): a prediction, and its interval's ends or NaN."""
+    """`runs` has the shape (seeds, rows, 3): a prediction and its interval's ends, or NaN."""
 
     about: str
     runs: np.ndarray
@@ -33,9 +35,10 @@ def without_intervals(predictions: ArrayLike) -> np.ndarray:
 
 
 def mean_baselines(means: Means, items: Sequence[Item]) -> dict[str, np.ndarray]:
+    kinds = {STRATUM_MEAN: "within", SHRUNK_MEAN: "shrunk"}  # a record of format 1 lacks the second
+    runs = {name: group_means(means, items, kind) for name, kind in kinds.items() if kind in means}
     return {
-        ZERO_R: without_intervals([means["overall"]] * len(items)),
-        STRATUM_MEAN: without_intervals(group_means(means, items)),
+        n: without_intervals(run) for n, run in ({ZERO_R: [means["overall"]] * len(items)} | runs).items()
     }
 
 
@@ -45,15 +48,24 @@ def mean_name(system: str, items: Sequence[Item]) -> str:
         return "the overall mean"
     stratum = items[0].stratum_column
     cells = {stratum: any(i.stratum for i in items), "scale": any(i.scale for i in items)}
-    return "the mean of each " + (" and ".join(name for name, used in cells.items() if used) or stratum)
+    each = " and ".join(name for name, used in cells.items() if used) or stratum
+    return f"the mean of each {each}" + " (shrunk)" * (system == SHRUNK_MEAN)
+
+
+def baselines_among(runs: Mapping[str, np.ndarray], items: Sequence[Item]) -> list[str]:
+    """The baselines in `runs`, less any mean that says the same as an earlier one."""
+    names = [ZERO_R]
+    for name, least in ((STRATUM_MEAN, 1e-9), (SHRUNK_MEAN, 0.05)):  # in standard deviations of the labels
+        gaps = (rmse((runs[name] - runs[other])[..., 0]) for other in names)
+        if name in runs and min(gaps) > least * (labels_of(items).std() or 1):
+            names.append(name)
+    return names + [R2DE] * (R2DE in runs)
 
 
 def baseline_systems(runs: Mapping[str, np.ndarray], items: Sequence[Item], source: str) -> dict[str, System]:
-    """The baselines among `runs`, fitted on `source`, less a group mean that equals ZeroR."""
-    names = [ZERO_R]
-    if not np.array_equal(runs[ZERO_R], runs[STRATUM_MEAN], equal_nan=True):
-        names.append(STRATUM_MEAN)
-    systems = {name: System(f"{mean_name(name, items)} in {source}", runs[name]) for name in names}
-    if R2DE in runs:
-        systems[R2DE] = System(f"TF-IDF and a random forest, tuned and fitted on {source}", runs[R2DE])
-    return systems
+    """The baselines among `runs`, which were fitted on `source`."""
+    r2de = f"TF-IDF and a random forest, tuned and fitted on {source}"
+    return {
+        name: System(r2de if name == R2DE else f"{mean_name(name, items)} in {source}", runs[name])
+        for name in baselines_among(runs, items)
+    }

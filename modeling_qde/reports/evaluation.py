@@ -14,6 +14,10 @@ from .page import Page
 
 MISSES = 15
 _ROWS = 400
+_DIRECTIONS: dict[str | None, tuple[str, str]] = {
+    "harder": ("harder", "easier"),
+    "easier": ("easier", "harder"),
+}
 _BREAKDOWNS = {
     "part of speech": "Error by part of speech.",
     "form": "Cloze items have a gap of underscores; other stems neither have one nor end in a question mark.",
@@ -48,8 +52,8 @@ def evaluation_report(result: Evaluation) -> Page:
         page, rows, f"Error by {stratum}." if rows["part"].nunique() > 1 else "Error beside the baselines."
     )
 
-    page.heading("Length and difficulty")
-    page.text("Estimates lean towards the middle, so the easiest and hardest items usually err most.")
+    page.heading("Length and label")
+    page.text("Estimates lean towards the middle, so items with extreme labels usually err most.")
     lengths = np.array([len(item.text) for item in items])
     heat_maps(
         page, lengths, true, {name: np.abs(values - true) for name, values in predicted.items()}, result.scale
@@ -82,7 +86,7 @@ def _breakdowns(page: Page, result: Evaluation) -> None:
 def _misses(result: Evaluation, stratum: str, predicted: np.ndarray, true: np.ndarray) -> pd.DataFrame:
     worst = np.argsort(-np.abs(predicted - true), kind="stable")[:MISSES]
     items = [result.bank.items[row] for row in worst]
-    harder = (true[worst] > predicted[worst]) == (result.bank.higher_is == "harder")
+    above, below = _DIRECTIONS.get(result.bank.higher_is, ("higher", "lower"))
     frame = pd.DataFrame(
         {
             "item": [
@@ -90,7 +94,9 @@ def _misses(result: Evaluation, stratum: str, predicted: np.ndarray, true: np.nd
             ],
             "true": true[worst],
             "est.": predicted[worst],
-            "proved": np.select([true[worst] == predicted[worst], harder], ["", "harder"], "easier"),
+            "proved": np.select(
+                [true[worst] > predicted[worst], true[worst] < predicted[worst]], [above, below], ""
+            ),
             stratum: part_names(items),
             "id": [item.item_id or "" for item in items],
         }

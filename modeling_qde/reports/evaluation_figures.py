@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.stats import binned_statistic_2d
 
 from ..metrics.bootstrap import CONFIDENCE
-from ..metrics.systems import MODEL, R2DE, RIVAL, STRATUM_MEAN, ZERO_R, owner
+from ..metrics.systems import MODEL, R2DE, RIVAL, SHRUNK_MEAN, STRATUM_MEAN, ZERO_R, owner
 from .page import BLUE, GREY, ORANGE, Page
 
 _MARKS = {
@@ -16,6 +16,7 @@ _MARKS = {
     RIVAL: ("D", ORANGE),
     R2DE: ("^", "#3f7d4e"),
     STRATUM_MEAN: ("s", GREY),
+    SHRUNK_MEAN: ("v", GREY),
     ZERO_R: ("x", "black"),
 }
 _MOST_PARTS = 12

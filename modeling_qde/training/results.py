@@ -14,8 +14,8 @@ from ..metrics.bootstrap import interval_metrics
 from ..metrics.errors import regression_metrics, rmse, stratum_rows
 from ..metrics.means import Means, fit_means
 from ..metrics.scores import Scorer
-from ..metrics.systems import MODEL, mean_baselines, without_intervals
-from ..metrics.verdict import Verdict, judge
+from ..metrics.systems import MODEL, baselines_among, mean_baselines, without_intervals
+from ..metrics.verdict import Verdict, errors_by_input, judge, what_text_adds
 from ..model.configuration_qde import DifficultyConfig
 from ..model.intervals import MIN_ITEMS, calibrate_intervals
 from ..model.items import Item
@@ -79,14 +79,18 @@ def held_out_scores(splits: Sequence[Split], estimates: ArrayLike) -> Scores:
     """The errors of `estimates`, which are for the held-out items of each split in turn."""
     means = [mean_baselines(fit_means(trained), held) for trained, held in splits]
     runs = {name: np.concatenate([split[name] for split in means]) for name in means[0]}
-    return _scores(
-        [item for _, held in splits for item in held], runs | {MODEL: without_intervals(estimates)}
-    )
+    runs[MODEL] = without_intervals(estimates)
+    return _scores([item for _, held in splits for item in held], runs, beside=splits[0][0])
 
 
-def _scores(items: Sequence[Item], runs: Mapping[str, np.ndarray]) -> Scores:
-    scorer = Scorer(items)
-    found = judge(scorer, {name: run[None] for name, run in runs.items()}, scorer.parts[ALL])
+def _scores(items: Sequence[Item], runs: Mapping[str, np.ndarray], beside: Sequence[Item] = ()) -> Scores:
+    """The scores of the rows that have an estimate; `ALL` holds the verdict too."""
+    if not len(given := np.flatnonzero(np.isfinite(runs[MODEL][:, 0]))):
+        return {}
+    blank, runs = len(items) - len(given), {name: run[given] for name, run in runs.items()}
+    scorer = Scorer(items := [items[row] for row in given], beside)
+    compared = {name: runs[name][None] for name in (MODEL, *baselines_among(runs, items))}
+    found = judge(scorer, compared, scorer.parts[ALL])
     scores: Scores = {}
     for stratum, rows in stratum_rows([item.stratum for item in items]).items():
         (estimates, lower, upper), labels = runs[MODEL][rows].T, scorer.labels[rows]
@@ -97,16 +101,16 @@ def _scores(items: Sequence[Item], runs: Mapping[str, np.ndarray]) -> Scores:
         scores[stratum] = {"rows": len(rows)} | {
             n: round(v, 4) for n, v in metrics.items() if math.isfinite(v)
         }
-    scores[ALL] = found._asdict() | scores[ALL]
+    scores[ALL] = found._asdict() | scores[ALL] | {"rows_without_estimate": blank}
     return scores
 
 
 def verdict(config: DifficultyConfig) -> str:
     """How the model compares with the mean on held-out items, in plain words."""
-    scores = config.run.results[HELD_OUT][ALL]
-    text = Verdict(**{name: scores[name] for name in Verdict._fields if name in scores}).sentence(
-        "held-out item"
-    )
+    found = Verdict.recorded(config.run)
+    sentences = [found.sentence("held-out item"), what_text_adds(errors_by_input(config.run))]
     if config.intervals is None:
-        text += f" It gives no intervals: they need {MIN_ITEMS} held-out items or more."
-    return text
+        sentences.append(
+            f"It gives no intervals: they need {MIN_ITEMS} held-out items or more, each of another family."
+        )
+    return " ".join(filter(None, sentences))
