@@ -67,8 +67,8 @@ def test_questions_in_folds_with_pretraining_and_r2de(write):
         experiment(name, "out", datasets=["bank.jsonl"])
     results = experiment(name, "out", datasets=["bank.jsonl"], documents="text.txt", epochs=1)["results"]
     everything = results.query("part == 'all'")
-    assert everything["system"].tolist() == ["qde", "qde", "ZeroR", "group mean", "R2DE"]
-    assert set(everything["rows"]) == {30} and everything["rmse"].nunique() == 5
+    assert everything["system"].tolist() == ["qde", "qde", "ZeroR", "group mean", "shrunk mean", "R2DE"]
+    assert set(everything["rows"]) == {30} and everything["rmse"].nunique() == 6
     assert set(results["part"]) == {"all", "basic", "advanced", "extreme"}
 
 

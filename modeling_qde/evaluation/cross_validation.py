@@ -73,9 +73,9 @@ def cross_validate(
 
 
 def _train_and_predict(recipe: Recipe, fold: Fold, memo: "Memo") -> tuple[Run, list[dict[str, Any]]]:
+    from ..training.encoding import predict_with
     from ..training.fitting import fit
 
     with tempfile.TemporaryDirectory(prefix="qde-fold-") as checkpoints:
         model = fit(fold.train, recipe, Path(checkpoints), memo=memo)
-    # A rare L1 may lie wholly in one fold.
-    return model.config.run, model.predict(fold.items, precision=recipe.precision, allow_unknown_l1=True)
+    return model.config.run, predict_with(model, fold.items, recipe, memo)
