@@ -13,8 +13,9 @@ from datasets import DatasetDict, Features, Value
 
 from modeling_qde.files import Table, read_table
 from modeling_qde.files.corpora import Corpus, DataDir
-from modeling_qde.model.cells import IMAGE, clean
+from modeling_qde.model.cells import clean
 from modeling_qde.model.errors import InputError, ItemError
+from modeling_qde.model.markup import IMAGE
 from modeling_qde.psychometrics import calibrate
 
 from .tables import split_questions, to_datasets

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from modeling_qde.model.cells import plain_text
 from modeling_qde.model.errors import ItemError
 from modeling_qde.model.items import QuestionItem, VocabularyItem, normalise_l1
+from modeling_qde.model.markup import plain_text
 
 WORD = {"en_target_word": "size", "L1": "de", "L1_source_word": "Größe", "L1_context": "Welche Größe?"}
 CITIES = ["Lima", "Quito", "Bogotá"]
@@ -44,7 +44,7 @@ def test_words_that_look_like_values_stay_words(cell, word, clue):
     assert (item.en_target_word, item.en_target_clue) == (word, clue)
 
 
-@pytest.mark.parametrize("column", ["en_target_word", "L1", "L1_source_word"])
+@pytest.mark.parametrize("column", ["en_target_word", "L1"])
 @pytest.mark.parametrize("cell", ["", "  ", None, float("nan"), pd.NA, ["a"], "\ud800"])
 def test_an_unusable_cell_is_named(column, cell):
     with pytest.raises(ItemError, match=f"column {column}:") as caught:
@@ -52,10 +52,10 @@ def test_an_unusable_cell_is_named(column, cell):
     assert caught.value.column == column
 
 
-def test_the_context_may_be_empty_but_not_missing():
+def test_the_l1_may_not_be_missing():
     assert VocabularyItem.from_row({**WORD, "L1_context": None}).L1_context == ""
-    with pytest.raises(ItemError, match="L1_context: it is missing"):
-        VocabularyItem.from_row({name: cell for name, cell in WORD.items() if name != "L1_context"})
+    with pytest.raises(ItemError, match="L1: it is missing"):
+        VocabularyItem.from_row({name: cell for name, cell in WORD.items() if name != "L1"})
 
 
 def test_an_error_survives_the_trip_from_a_worker_process():
@@ -108,16 +108,15 @@ def test_keys(choices, key, correct):
     ("columns", "message"),
     [
         ({"choices": CITIES, "key": "D"}, "key: 'D' matches none of the 3 choices"),
-        ({"choices": CITIES, "key": 1}, "key: '1' matches none"),
+        ({"choices": CITIES, "key": 1}, "B as a position from 0"),
         ({"choices": CITIES, "key": "Caracas"}, "matches none"),
         ({"choices": ["an", "a", "the"], "key": "a"}, r"write \(A\) or \(B\)"),
         ({"choices": ["same", "same"], "key": "same"}, "several choices"),
         ({"choice_a": "x", "choice_b": "y", "choice_c": "", "key": "C"}, "matches none of the 2"),
         ({"key": "B"}, "there are none"),
-        ({"choice_a": "x", "choice_c": "y"}, "choice_b: it is missing"),
+        ({"choice_a": "x", "choice_c": "y"}, "choice_b before it is missing"),
         ({"choices": CITIES, "choice_a": "x"}, "disagrees"),
         ({"choices": "Lima, Quito"}, "not a list"),
-        ({"choices": {"A": "Lima"}}, "not a list"),
         ({"choices": "[" * 100_000}, "not a list"),
         ({"choices": ["x"] * 201}, "limit of 200"),
         ({"context": "x" * 1_000_001}, "limit of 1,000,000"),

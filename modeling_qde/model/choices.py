@@ -1,18 +1,16 @@
-"""A question's choices, and which of them its key names."""
+"""A question's choices and key, in the layouts that banks have."""
 
-import re
-import unicodedata
+from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
 
-from .cells import Row, as_list, clean, quoted
+from .cells import Row, as_list, as_value, cell_text, clean, quoted
 from .errors import ItemError
+from .headers import STYLED_KEYS, Layout, find_layout, header_key, header_word
+from .keys import MAX_CHOICES, Keyed, correct_places, is_lettered, letter, settle_style
 
-CHOICE_COLUMNS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
-MAX_CHOICES = 200
-
-_SEPARATOR = re.compile(r"(?:[\s,;|/&+]|\band\b)+")
-_LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
-_NUMBER = re.compile(r"[-+]?(?:\d++(?:[.,]\d++)?|[.,]\d++)")
+CHOICE_COLUMNS = tuple(f"choice_{name}" for name in ascii_lowercase)
+# The fields of a choice that is an object.
+_TEXTS, _MARKS = ("text", "content", "choice", "option", "answer", "value"), ("correct", "iscorrect")
 
 
 def read_choices(row: Row) -> tuple[tuple[str, ...], tuple[int, ...]]:
@@ -20,105 +18,98 @@ def read_choices(row: Row) -> tuple[tuple[str, ...], tuple[int, ...]]:
 
     A blank choice (a picture, say) keeps its place, so that the letters after it stay true.
     """
-    columns = [column for column in CHOICE_COLUMNS if column in row.cells]
-    choices = _from_list(row.cell("choices"))
-    lettered = _from_columns(row, columns)
-    if choices and lettered and choices != lettered:
-        raise ItemError("choices", f"it disagrees with {columns[0]} to {columns[-1]}; keep one of the two")
-    choices = choices or lettered
-    keys = _keys(row.cell("key"), choices)
-    if keys and not choices:
-        if not all(_LETTER.fullmatch(part) for key in keys for part in _SEPARATOR.split(key)):
-            return tuple(keys), tuple(range(len(keys)))  # an open question and its accepted answers
-        if not columns:
-            raise ItemError(
-                "key",
-                f"{quoted(keys[0])} names a choice, but there are none; "
-                "give them in choices, or in choice_a, choice_b, ...",
-            )
-        choices = [""] * len(columns)
-    return tuple(choices), tuple(sorted({place for key in keys for place in _places(key, choices)}))
+    layout = find_layout(row.headers)
+    column = layout.key or "key"
+    if layout.distractors:
+        return _around_the_answer(row, layout)
+    keyed = read_keyed(row, layout)
+    stated = header_key(column) in STYLED_KEYS
+    style = header_key(column).removeprefix("key_") if stated else settle_style([keyed], column)
+    if keyed.keys and not keyed.choices:
+        if style == "text" or not is_lettered(keyed.keys):  # an open question and its accepted answers
+            return tuple(keyed.keys), tuple(range(len(keyed.keys)))
+        if not layout.series:
+            cause = f"{quoted(keyed.keys[0])} names a choice, but there are none"
+            raise ItemError(column, cause, "give them in choices, or in choice_a, choice_b, ...")
+        keyed = keyed._replace(choices=[""] * len(layout.series))
+    return tuple(keyed.choices), correct_places(keyed, style, column)
 
 
-def _from_list(cell: object) -> list[str]:
+def read_keyed(row: Row, layout: Layout) -> Keyed:
+    """A row's choices and keys, before the keys are matched."""
+    listed = _from_list(row.cell(layout.listed), layout.listed) if layout.listed else Keyed([], [])
+    spread = [row.text(header, markup=True) for header in layout.series]
+    while spread and not spread[-1]:
+        spread.pop()
+    if listed.choices and spread and listed.choices != spread:
+        cause = f"it disagrees with {layout.series[0]} to {layout.series[-1]}"
+        raise ItemError("choices", cause, "keep one of the two")
+    found = listed if listed.choices else Keyed(spread, [], layout.labels, layout.series)
+    if not layout.key:
+        return found
+    keys = _entries(row.cell(layout.key), layout.key, found.choices)
+    likely = "from_0" if is_mmlu(row.headers) else "text" if header_key(layout.key) == "key" else ""
+    return found._replace(keys=keys or found.keys, likely=likely)
+
+
+def is_mmlu(headers: Sequence[str]) -> bool:
+    """Whether the columns are those of MMLU and the sets that copy it, whose answers count from 0."""
+    return {"question", "subject", "choices", "answer"} <= set(headers)
+
+
+def _around_the_answer(row: Row, layout: Layout) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """The answer and its distractors in alphabetical order, so that a choice's place tells nothing."""
+    wrong = [text for header in layout.distractors for text in _entries(row.cell(header), header)]
+    right = _entries(row.cell(layout.key), layout.key) if layout.key else []
+    if wrong and not right:
+        raise ItemError(layout.key or "key", "there are distractors, but the right answer is missing")
+    choices = sorted(dict.fromkeys(right + wrong), key=lambda text: (text.casefold(), text))
+    return tuple(choices), tuple(place for place, choice in enumerate(choices) if choice in right)
+
+
+def _from_list(cell: object, column: str) -> Keyed:
+    """Choices from a list of texts or objects, a mapping of labels to texts, or a text joined by bars."""
+    cell = as_value(cell)
+    labels: Sequence[object] = ()
+    if isinstance(cell, Mapping):
+        texts = as_list(cell.get("text"))
+        filled = {label: text for label, text in cell.items() if text is not None}
+        cell, labels = (texts, as_list(cell.get("label")) or ()) if texts else ([*filled.values()], [*filled])
     entries = as_list(cell)
     if entries is None:
-        if isinstance(cell, dict) or clean(cell, "choices"):
-            raise ItemError(
-                "choices",
-                f'{quoted(str(cell))} is not a list; write ["one", "two"], or use choice_a, choice_b, ...',
-            )
-        return []
-    if len(entries) > MAX_CHOICES:
-        raise ItemError("choices", f"{len(entries):,} choices are over the limit of {MAX_CHOICES}")
-    return [clean(entry, "choices", markup=True) for entry in entries]
+        entries = _joined(clean(cell, column), column)
+    _check_count(entries, column)
+    objects = [{header_word(str(k)): v for k, v in e.items()} for e in entries if isinstance(e, Mapping)]
+    marked = []
+    if objects and len(objects) == len(entries):
+        entries = [next((entry[name] for name in _TEXTS if name in entry), entry) for entry in objects]
+        labels = [entry.get("label", entry.get("id")) for entry in objects]
+        marks = (entry.get(_MARKS[0], entry.get(_MARKS[1])) for entry in objects)
+        marked = [
+            f"({letter(i)})" for i, mark in enumerate(marks) if cell_text(mark).upper() in ("TRUE", "1")
+        ]
+    choices = [clean(entry, column, markup=True) for entry in entries]
+    return Keyed(choices, marked, [cell_text(label).casefold() for label in labels])
 
 
-def _from_columns(row: Row, columns: list[str]) -> list[str]:
-    for expected, found in zip(CHOICE_COLUMNS, columns, strict=False):
-        if expected != found:
-            raise ItemError(expected, f"it is missing, though there is a {found}")
-    choices = [row.text(column, markup=True) for column in columns]
-    while choices and not choices[-1]:
-        choices.pop()
-    return choices
+def _joined(text: str, column: str) -> list[object]:
+    for mark in "\n|":
+        if mark in text and all(parts := [part.strip() for part in text.split(mark)]):
+            return list(parts)
+    if text:
+        remedy = 'write ["one", "two"] or one|two, or use choice_a, choice_b, ...'
+        raise ItemError(column, f"{quoted(text)} is not a list", remedy)
+    return []
 
 
-def _keys(cell: object, choices: list[str]) -> list[str]:
+def _entries(cell: object, column: str, choices: Sequence[str] = ()) -> list[str]:
     entries = as_list(cell)
     if entries is None or (isinstance(cell, str) and cell.strip() in choices):  # "[0, 1]" may be a choice
         entries = [cell]
+    _check_count(entries, column)
+    return [text for entry in entries if (text := clean(entry, column, markup=True))]
+
+
+def _check_count(entries: Sequence[object], column: str) -> None:
     if len(entries) > MAX_CHOICES:
-        raise ItemError("key", f"{len(entries):,} keys are over the limit of {MAX_CHOICES}")
-    return [key for entry in entries if (key := clean(entry, "key", markup=True))]
-
-
-def _places(key: str, choices: list[str]) -> list[int]:
-    by_letter = _by_letters(key, len(choices))
-    by_text = [place for place, choice in enumerate(choices) if choice == key]
-    if by_letter and by_text and len(key) == 1 and by_letter[0] not in by_text:
-        raise ItemError(
-            "key",
-            f"{key!r} is both a letter and the text of choice {_letter(by_text[0])}; "
-            f"write ({key.upper()}) or ({_letter(by_text[0])}) to say which is meant",
-        )
-    if by_letter and (not by_text or len(key) == 1):
-        return by_letter
-    if by_text := by_text or _by_loose_text(key, choices):
-        if len(by_text) > 1:
-            raise ItemError("key", f"{quoted(key)} is the text of several choices; give the letter instead")
-        return by_text
-    parts = re.split(r"[;|]", key, maxsplit=MAX_CHOICES)
-    several = [_by_loose_text(part.strip(), choices) for part in parts]
-    if all(len(places) == 1 for places in several):
-        return [places[0] for places in several]
-    raise ItemError(
-        "key",
-        f"{quoted(key)} matches none of the {len(choices)} choices; "
-        f"give a letter from A to {_letter(min(len(choices), 26) - 1)}, or the choice's text",
-    )
-
-
-def _by_letters(key: str, count: int) -> list[int]:
-    """The places that `B`, `(b)`, `A, C` or `AC` name; none unless every letter has a choice."""
-    key = unicodedata.normalize("NFKC", key).replace("、", ",")  # as typed on a Chinese keyboard
-    run_together = re.fullmatch("[A-Z]+", key) and len(set(key)) == len(key)
-    matches = [_LETTER.fullmatch(part) for part in (key if run_together else _SEPARATOR.split(key)) if part]
-    places = [ascii_lowercase.index(match[1].lower()) if match else count for match in matches]
-    return places if all(place < count for place in places) else []
-
-
-def _by_loose_text(key: str, choices: list[str]) -> list[int]:
-    wanted = _loose(key)
-    return [place for place, choice in enumerate(choices) if choice and _loose(choice) == wanted]
-
-
-def _loose(text: str) -> str | float:
-    """Text without its case and spacing; a number by its value, since spreadsheets rewrite 0.50 as 0.5."""
-    if _NUMBER.fullmatch(text) and not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        return float(text.replace(",", "."))
-    return " ".join(text.casefold().split())
-
-
-def _letter(place: int) -> str:
-    return ascii_lowercase[place].upper() if place < len(ascii_lowercase) else str(place + 1)
+        raise ItemError(column, f"{len(entries):,} entries are over the limit of {MAX_CHOICES}")
