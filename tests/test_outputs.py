@@ -1,3 +1,4 @@
+import csv
 import random
 
 import openpyxl
@@ -5,9 +6,7 @@ import pandas as pd
 import pytest
 
 from modeling_qde.files import (
-    atomic_file,
-    atomic_folder,
-    check_output,
+    check_fits,
     read_items,
     read_table,
     with_columns,
@@ -52,6 +51,32 @@ def test_a_formula_stays_text_in_a_workbook(tmp_path):
     assert cells == [("=head", "s"), ("n", "s"), ("=SUM(A1)", "s"), (1.5, "n")]
 
 
+@pytest.mark.parametrize(("extension", "delimiter"), [("csv", ","), ("tsv", "\t")])
+def test_no_cell_of_a_text_file_is_a_formula(tmp_path, extension, delimiter):
+    rng = random.Random(0)
+    numbers = ["-1.5", "+3", "-0,25", "-1e-5", "-5%"]
+    texts = ["=2+2", "-x+3", "@a", "-f'(x)", "'+'"] + [
+        "".join(rng.choices("'=-@x\t", k=4)) for _ in range(300)
+    ]
+    frame = pd.DataFrame({"=id": range(-310, 0), "text": pd.array(numbers + texts, dtype="str")})
+    write_table(frame, path := tmp_path / f"t.{extension}")
+    header, *rows = csv.reader(path.read_text().splitlines(), delimiter=delimiter)
+    assert header == ["'=id", "text"]
+    assert [row[1] for row in rows[:10]] == [*numbers, "'=2+2", "'-x+3", "'@a", "''-f'(x)", "'+'"]
+    assert rows[0][0] == "-310" and not any(row[1].startswith(tuple("=+-@\t")) for row in rows[5:])
+    assert list(read_table(path).frame["text"]) == numbers + texts
+    assert list(read_table(path).frame) == ["=id", "text"]
+
+
+def test_too_much_for_a_workbook_is_known_from_the_input():
+    half = pd.DataFrame({"n": range(600_000)})
+    with pytest.raises(InputError, match="1,200,001 rows"):
+        check_fits("out.xlsx", [pd.concat([half, half])])
+    with pytest.raises(InputError, match="16,385 columns"):
+        check_fits("out.xlsx", [half[:1]], added=16_384)
+    check_fits("out.csv", [half, half], added=16_384)
+
+
 def test_a_cell_too_long_for_excel_is_not_cut(tmp_path):
     with pytest.raises(InputError, match="row 2, column text: 40,000 characters"):
         write_table(pd.DataFrame({"text": ["x" * 40_000]}), tmp_path / "t.xlsx")
@@ -63,49 +88,3 @@ def test_an_existing_column_is_replaced_only_on_request():
     with pytest.raises(InputError, match="already has the column Prediction"):
         with_columns(table, {"prediction": [2]})
     assert with_columns(table, {"prediction": [2]}, True).to_dict("list") == {"id": ["a"], "prediction": [2]}
-
-
-def test_outputs_are_checked_early(tmp_path):
-    source = tmp_path / "in.csv"
-    source.write_text("x")
-    (tmp_path / "link.csv").symlink_to(source)
-    for path, message in [
-        ("link.csv", "also an input"),
-        ("a.doc", "must end in"),
-        ("in.csv/a.csv", "cannot be"),
-    ]:
-        with pytest.raises(InputError, match=message):
-            check_output(tmp_path / path, inputs=[source, None])
-    check_output(source, inputs=[source], overwrite=True)
-    check_output(source)
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    path = tmp_path / "out.txt"
-    path.write_text("old")
-    with pytest.raises(KeyboardInterrupt), atomic_file(path) as temporary:
-        temporary.write_text("half")
-        raise KeyboardInterrupt
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.txt", "old")]
-
-
-def test_a_model_is_replaced_only_on_request_and_only_by_a_whole_one(tmp_path):
-    model = tmp_path / "new" / "model"
-    with atomic_folder(model) as folder:
-        (folder / "config.json").write_text('{"model_type": "bert"}')
-    with pytest.raises(InputError, match="overwrite=True"), atomic_folder(model):
-        pytest.fail("the work must not start")
-    with pytest.raises(RuntimeError), atomic_folder(model, overwrite=True):
-        raise RuntimeError
-    assert (model / "config.json").exists()
-    with atomic_folder(model, overwrite=True) as folder:
-        (folder / "second").touch()
-    assert sorted(path.name for path in model.parent.rglob("*")) == ["model", "second"]
-
-
-@pytest.mark.parametrize("name", ["thesis.docx", "README.md", "config.json"])
-def test_another_folder_is_never_replaced(tmp_path, name):
-    (tmp_path / name).write_text("{}")
-    with pytest.raises(InputError, match="never replaced"), atomic_folder(tmp_path, overwrite=True):
-        pytest.fail("the work must not start")
-    assert (tmp_path / name).exists()

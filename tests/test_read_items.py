@@ -40,13 +40,13 @@ def test_an_error_names_the_file_row_and_header(tmp_path):
 @pytest.mark.parametrize(
     ("row", "options", "message"),
     [
-        ({"Stem": "Why?"}, {}, "'question': 'Stem'"),
-        ({"en_target_word": "a", "L1": "es", "L1_context": ""}, {}, "no column L1_source_word"),
+        ({"Prompt": "Why?"}, {}, "'question': 'Prompt'"),
+        ({"en_target_word": "a", "L1_context": ""}, {}, "no column L1"),
         (QUESTION, {"task": "vocabulary"}, "holds question items"),
         ({**QUESTION, "b": 1}, {"labelled": True}, "no label column.*'difficulty': 'b'"),
         ({**QUESTION, "difficulty": "hard"}, {"labelled": True}, "row 1, column difficulty: 'hard'"),
         ({**QUESTION, "contxt": "A passage."}, {}, "'context': 'contxt'"),
-        ({"question": "Why?", "Option A": "x"}, {}, "seems to hold choices"),
+        ({"question": "Why?", "Val A": "x", "Val B": "y", "Val C": "z"}, {}, "seem to hold them"),
         ([QUESTION, {"question": ""}], {}, "row 2, column question: it is empty"),
     ],
 )

@@ -7,8 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from modeling_qde.files import read_table
-from modeling_qde.files.formats import workbook
+from modeling_qde.files import archive, read_table, sheets
 from modeling_qde.model.errors import InputError
 
 KNOWN = ("item_id", "word", "score")
@@ -66,16 +65,27 @@ def test_spellings_of_one_file(read, content):
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("Größe", "cp1252"), ("Muñoz", "cp1252"), ("it’s", "cp1252"), ("她讲了个故事。", "gbk"), ("é", "utf-8")],
+    [
+        ("Größe", "cp1252"),
+        ("El niño comió una manzana.", "cp1252"),
+        ("她讲了个故事。", "gbk"),
+        ("這本書的作者是誰？", "big5"),
+        ("日本で一番高い山はどれですか。", "cp932"),
+        ("대한민국에서 가장 높은 산은 무엇입니까?", "cp949"),
+        ("Какая река самая длинная в Европе?", "cp1251"),
+        ("Które zwierzę żyje w górach i śpi zimą?", "cp1250"),
+        ("¿Qué animal vive en la montaña?", "mac_roman"),
+        ("é", "utf-8"),
+    ],
 )
 def test_a_short_file_in_excels_encodings(read, word, encoding):
     assert read(f"item_id,word\n1,{word}\n".encode(encoding)).texts("word")[0] == word
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_one_accent_at_the_end_of_a_long_file(read, encoding):
-    content = "item_id,word\n" + "1,plain\n" * 50_000 + "2,Muñoz\n"
-    assert read(content.encode(encoding)).texts("word").iloc[-1] == "Muñoz"
+def test_accents_at_the_end_of_a_long_file(read, encoding):
+    content = "item_id,word\n" + "1,Which animal lays eggs?\n" * 20_000 + "2,What’s in the “café”?\n"
+    assert read(content.encode(encoding)).texts("word").iloc[-1] == "What’s in the “café”?"
 
 
 def test_rows_are_numbered_as_in_a_spreadsheet(read):
@@ -117,7 +127,9 @@ def test_a_very_long_cell(read):
         ("t.jsonl", '[{"word": "a"}]', "line 1: not an object"),
         ("t.xlsx", CLEAN, "not a readable .xlsx"),
         ("t.parquet", CLEAN, "not a readable Parquet"),
-        ("t.xls", CLEAN, "must end in"),
+        ("t.xls", CLEAN, "not a readable workbook"),
+        ("t.sav", CLEAN, "not a readable SPSS"),
+        ("t.doc", CLEAN, "must end in"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -157,10 +169,10 @@ def test_a_second_sheet_of_rows_is_not_dropped_in_silence(tmp_path):
         read_table(tmp_path / "t.xlsx", known=KNOWN)
 
 
-@pytest.mark.parametrize("limit", ["MAX_CELLS", "MAX_UNPACKED_BYTES"])
-def test_workbook_limits(tmp_path, monkeypatch, limit):
+@pytest.mark.parametrize(("module", "limit"), [(sheets, "MAX_CELLS"), (archive, "MAX_UNPACKED_BYTES")])
+def test_workbook_limits(tmp_path, monkeypatch, module, limit):
     save_workbook(tmp_path / "t.xlsx", items=[["item_id", "word"]] + [[1, "a"]] * 20)
-    monkeypatch.setattr(workbook, limit, 30)
+    monkeypatch.setattr(module, limit, 30)
     with pytest.raises(InputError, match="over the limit"):
         read_table(tmp_path / "t.xlsx")
 

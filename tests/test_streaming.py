@@ -17,7 +17,7 @@ FORMATS = ["csv", "tsv", "jsonl", "parquet", "xlsx"]
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(reading, "PART", reading.Request((), characters=100, rows=3))
+    monkeypatch.setattr(reading, "PART", reading.Request(characters=100, rows=3))
 
 
 def parts(path):

@@ -1,44 +1,78 @@
 """A table of items, checked row by row."""
 
-import re
-from collections.abc import Callable, Iterator
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rapidfuzz.distance import OSA
+import numpy as np
 
+from ..model.cells import cell_text
 from ..model.errors import InputError, ItemError
+from ..model.headers import header_key
 from ..model.items import ITEM_TYPES, Item
-from .names import ITEM_COLUMNS, LABELS
+from .item_rows import ItemRows, key_style, with_usual_headers
+from .labels import find_direction, find_label, read_labels
+from .names import EXAMPLE_COLUMN, ITEM_COLUMNS, LABEL_COLUMNS, LABELS, RATING_NOTE, USUAL_HEADERS
 from .reading import Columns, FilePath, Source, read_in_parts, read_table
-from .table import Table, mapping
+from .table import Table, as_texts
+from .values import is_numeric
 
-_LIKE_CHOICES = re.compile(r"options|alternatives|(choice|option|alternative|distractor)_?[a-e1-5]")
+logger = logging.getLogger(__name__)
+
+_FOR_WORDS = "For a plain word list or a running text, use `qde words`."
 
 
 @dataclass(frozen=True)
 class Bank:
-    """Items in the order of the table's rows. `label_name` is the table's label column, if it has one."""
+    """Items in the order of the table's rows.
+
+    `label_name` is the label's column, if there is one, and `higher_is` says whether a higher label is
+    "easier" or "harder". `spare` holds the headers that nothing read.
+    """
 
     table: Table
     task: str
-    items: list[Item]  # all VocabularyItem or all QuestionItem
+    items: list[Item]
     label_name: str | None
+    higher_is: str | None = None
+    spare: tuple[str, ...] = ()
 
-    @property
-    def higher_is(self) -> str | None:
-        """What a higher label means: "easier" or "harder"."""
-        return LABELS.get(self.label_name or "")
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "higher_is", self.higher_is or LABELS.get(self.label_name or ""))
 
     def __len__(self) -> int:
         return len(self.items)
 
+    def take(self, rows: Sequence[int]) -> "Bank":
+        """The items at these positions, with their rows."""
+        return replace(self, table=self.table.take(rows), items=[self.items[row] for row in rows])
+
 
 def read_items(
-    source: Source | Bank, *, labelled: bool = False, columns: Columns | None = None, task: str | None = None
+    source: Source | Bank,
+    *,
+    labelled: bool = False,
+    columns: Columns | None = None,
+    task: str | None = None,
+    covariates: Sequence[str] = (),
+    label: str | None = None,
+    higher_is: str | None = None,
+    remembered: Columns | None = None,
+    keep_examples: bool = False,
 ) -> Bank:
-    """Read vocabulary items or questions from anything that `read_table` takes.
+    """Read vocabulary items or questions.
 
-    With `labelled`, every row needs a finite label. With `task`, the items must be of that kind.
+    Args:
+        source: A table or a question bank, as `read_table` takes it.
+        labelled: Whether every row needs a label. Otherwise none is read.
+        columns: For a name that qde reads, the source's header for it, or "" if it has no such column.
+        task: "vocabulary" or "question", if the items must be of that kind.
+        covariates: Further columns that each item is to carry.
+        label: The label's column, if it is not the usual one.
+        higher_is: "easier" or "harder": what a higher label means.
+        remembered: A mapping like `columns`, used only where the source has the header.
+        keep_examples: Whether labelled items include those that `qde rate` showed as examples.
 
     >>> read_items([{"question": "2 + 2?", "difficulty": "-1,5"}], labelled=True).items[0].label
     -1.5
@@ -47,27 +81,73 @@ def read_items(
         _find_task(source.table, task or source.task)
         bank = source
     else:
-        table = read_table(source, known=ITEM_COLUMNS, columns=columns)
-        task = _find_task(table, task)
-        _refuse_near_misses(table, ITEM_TYPES[task].optional)
-        bank = Bank(table, task, _check_rows(table, task), _find_label(table, columns, labelled))
-    if not labelled or all(item.label is not None for item in bank.items):
-        return bank
-    name = bank.label_name or _find_label(bank.table, columns, labelled)
-    if name is None:
-        hint = " ".join(filter(None, map(bank.table.suggest, LABELS))) or f"Add {mapping('difficulty')}."
-        raise InputError(
-            f"{bank.table.name} has no label column: difficulty (higher is harder) "
-            f"or GLMM_score (higher is easier). {hint}"
-        )
-    labels = bank.table.numbers(name).tolist()
-    return replace(bank, items=[replace(i, label=x) for i, x in zip(bank.items, labels, strict=True)])
+        needed, if_present = _split_mapping(columns, labelled)
+        table = read_table(source, known=ITEM_COLUMNS, columns=needed, usual=USUAL_HEADERS)
+        rows = _item_rows(table, if_present, remembered, task, [*covariates, label or ""], source)
+        rows.refuse_unread()
+        bank = _checked(rows, key_style([rows]))
+    if covariates and tuple(covariates) != tuple(name for name, _ in bank.items[0].covariates):
+        bank = _with_covariates(bank, covariates)
+    if not labelled:
+        return bank if bank.label_name else replace(bank, label_name=find_label(bank.table, label, False))
+    if not keep_examples:
+        bank = _without_examples(bank)
+    return _with_labels(bank, label, higher_is)
 
 
-def read_items_in_parts(path: FilePath, columns: Columns | None = None) -> Callable[[], Iterator[Bank]]:
-    """A function that goes through a file's items in bounded memory."""
-    tables = read_in_parts(path, known=ITEM_COLUMNS, columns=columns)
-    return lambda: (read_items(table, columns=columns) for table in tables())
+def read_items_in_parts(
+    path: FilePath,
+    columns: Columns | None = None,
+    *,
+    task: str | None = None,
+    covariates: Sequence[str] = (),
+    remembered: Columns | None = None,
+) -> Callable[[], Iterator[Bank]]:
+    """A function that goes through a file's items, without their labels, in bounded memory.
+
+    Args:
+        path: The file.
+        columns: As in `read_items`, and so are `task`, `covariates` and `remembered`.
+
+    >>> sum(len(bank) for bank in read_items_in_parts("items.csv")())
+    """
+    needed, if_present = _split_mapping(columns, labelled=False)
+    tables = read_in_parts(path, known=ITEM_COLUMNS, columns=needed, usual=USUAL_HEADERS)
+
+    def parts() -> Iterator[ItemRows]:
+        return (_item_rows(table, if_present, remembered, task, covariates, path) for table in tables())
+
+    next(parts()).refuse_unread()
+    style = key_style(parts())
+    return lambda: (read_items(_checked(rows, style), covariates=covariates) for rows in parts())
+
+
+def _split_mapping(columns: Columns | None, labelled: bool) -> tuple[Columns, Columns]:
+    """The mappings whose headers the table must have, and those of labels that are not needed."""
+    unneeded = () if labelled else set(map(header_key, LABEL_COLUMNS))
+    if_present = {name: header for name, header in (columns or {}).items() if header_key(name) in unneeded}
+    return {name: header for name, header in (columns or {}).items() if name not in if_present}, if_present
+
+
+def _item_rows(
+    table: Table,
+    if_present: Columns,
+    remembered: Columns | None,
+    task: str | None,
+    others: Sequence[str],
+    source: object,
+) -> ItemRows:
+    """`others` are the columns that the user named for other uses, which no usual name may claim."""
+    names = set(map(header_key, ITEM_COLUMNS))
+    earlier = {name: header for name, header in (remembered or {}).items() if header_key(name) in names}
+    table = table.also_mapping(if_present).also_mapping(earlier)
+    keys = set(map(header_key, (*others, EXAMPLE_COLUMN, RATING_NOTE)))
+    reserved = [header for header in table.frame.columns if header_key(header) in keys]
+    table = with_usual_headers(table, reserved)
+    rows = ItemRows(table, ITEM_TYPES[_find_task(table, task)], reserved)
+    if isinstance(source, str | os.PathLike):
+        rows.table = _without_unused_rows(rows)
+    return rows
 
 
 def _find_task(table: Table, wanted: str | None) -> str:
@@ -81,52 +161,78 @@ def _find_task(table: Table, wanted: str | None) -> str:
         )
     begun = [task for task, kind in ITEM_TYPES.items() if any(map(table.has, kind.required))]
     task = wanted or [*complete, *begun, "question"][0]
-    table.require(*ITEM_TYPES[task].required)
+    try:
+        table.require(*ITEM_TYPES[task].required)
+    except InputError as error:
+        if table.frame.shape[1] > 1 and not table.name.lower().endswith(".txt"):
+            raise
+        raise InputError(f"{error} {_FOR_WORDS}") from None
     return task
 
 
-def _refuse_near_misses(table: Table, optional: tuple[str, ...]) -> None:
-    """An optional column under a wrong name would be passed over, and the estimates made without it."""
-    spare = table.spare_headers()
-    lacks_choices = "choices" in optional and not table.has("choices") and not table.has("choice_a")
-    for key, header in spare.items():
-        for name in ("context", "group", *["choices"] * lacks_choices):
-            if OSA.distance(key, name, score_cutoff=1) <= 1 and name in optional and not table.has(name):
-                raise InputError(
-                    f"{table.name} has a column {header!r} but no {name}. "
-                    f"{table.suggest(name)} If not, rename it."
-                )
-        if lacks_choices and _LIKE_CHOICES.fullmatch(key):
-            name = "choices" if key.endswith("s") else "choice_a"
-            raise InputError(
-                f"{table.name}: the column {header!r} seems to hold choices, which are read from choices "
-                "or from choice_a, choice_b, ... Rename such columns, or map each, "
-                f"as in {mapping(name, header)}."
-            )
+def _without_unused_rows(rows: ItemRows) -> Table:
+    """Templates number their rows before any is used. Such a row holds only numbers, in spare columns."""
+    table = rows.table
+    unused = (table.texts(rows.kind.required[0]) == "").to_numpy()
+    for header in table.frame.columns if unused.any() else ():
+        unused = (
+            unused
+            & as_texts(table.frame[header])
+            .str.fullmatch(r"[\d.\s]*" if header in rows.spare else r"\s*")
+            .to_numpy()
+        )
+    return table.take(np.flatnonzero(~unused)) if unused.any() and not unused.all() else table
 
 
-def _check_rows(table: Table, task: str) -> list[Item]:
-    kind = ITEM_TYPES[task]
-    names = [name for name in (*kind.required, *kind.optional) if table.has(name)]
+def _checked(rows: ItemRows, style: str) -> Bank:
     items = []
-    for i, cells in enumerate(
-        zip(*(table.frame[table.header(name)].tolist() for name in names), strict=True)
-    ):
+    for place, cells in enumerate(rows.rows(style)):
         try:
-            items.append(kind.from_row(dict(zip(names, cells, strict=True))))
+            items.append(rows.kind.from_row(cells))
         except ItemError as error:
-            raise error.at(table.where(i, error.column)) from None
-    return items
+            raise rows.locate(error, place) from None
+    return Bank(rows.table, rows.kind.task, items, None, spare=tuple(rows.spare))
 
 
-def _find_label(table: Table, columns: Columns | None, needed: bool) -> str | None:
-    present = [name for name in LABELS if table.has(name)]
-    if len(present) > 1:
-        chosen = {name.casefold() for name in columns or ()}
-        present = [name for name in present if name.casefold() in chosen]
-        if len(present) != 1 and needed:
-            raise InputError(
-                f"{table.name} has both GLMM_score and difficulty, which run in opposite directions; "
-                f"choose one, as in {mapping('difficulty', 'difficulty')}"
-            )
-    return present[0] if len(present) == 1 else None
+def _with_covariates(bank: Bank, names: Sequence[str]) -> Bank:
+    headers = [bank.table.header(name) or bank.table.find(name, " to use as a covariate") for name in names]
+    cells = zip(*(_covariate_texts(bank.table, header) for header in headers), strict=True)
+    items = [
+        replace(item, covariates=tuple(zip(names, row, strict=True)))
+        for item, row in zip(bank.items, cells, strict=True)
+    ]
+    return replace(bank, items=items, spare=tuple(header for header in bank.spare if header not in headers))
+
+
+def _covariate_texts(table: Table, header: str) -> list[str]:
+    """Numbers with a decimal point and "" for a missing one; in any other column, the cells as typed."""
+    texts = table.texts(header)
+    if not is_numeric(texts):
+        return texts.tolist()
+    return [cell_text(number) for number in table.numbers(header, allow_blank=True).tolist()]
+
+
+def _without_examples(bank: Bank) -> Bank:
+    if not bank.table.has(EXAMPLE_COLUMN):
+        return bank
+    shown = bank.table.numbers(EXAMPLE_COLUMN, allow_blank=True) == 1
+    if shown.all():
+        raise InputError(f"every item of {bank.table.name} served as an example for `qde rate`")
+    if shown.any():
+        logger.info("Left out %d items that served as examples for `qde rate`.", shown.sum())
+    return bank.take(np.flatnonzero(~shown).tolist()) if shown.any() else bank
+
+
+def _with_labels(bank: Bank, label: str | None, higher_is: str | None) -> Bank:
+    same = not label or header_key(label) == header_key(bank.label_name)
+    if same and all(item.label is not None for item in bank.items):
+        return bank if higher_is in (None, bank.higher_is) else replace(bank, higher_is=higher_is)
+    name = find_label(bank.table, label or bank.label_name, needed=True)
+    assert name is not None
+    if bank.table.header(name) in (bank.table.header(other) for other, _ in bank.items[0].covariates):
+        raise InputError(f"{name} is the label, so it cannot be a covariate too")
+    direction = find_direction(bank.table, name, higher_is)
+    fields = read_labels(bank.table, name, stated=bool(higher_is))
+    items = [replace(item, **values) for item, values in zip(bank.items, fields, strict=True)]
+    spare = tuple(header for header in bank.spare if header != bank.table.header(name))
+    return Bank(bank.table, bank.task, items, name, direction, spare)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import median_high
 
-from ..model.cells import cell_text, header_key
+from ..model.cells import cell_text
+from ..model.headers import header_word
 
 HEADER_SEARCH_ROWS = 100
 MAX_COLUMNS, MAX_CELLS = 100_000, 20_000_000
@@ -16,11 +17,11 @@ def find_header(rows: Sequence[Sequence[object]], known: Collection[str]) -> tup
     It is the first row with two or more known names, and over half as many as any row has. Failing that, it
     is the first row that is about as full as those below it, which passes over titles and notes.
     """
-    keys = {header_key(name) for name in known}
-    cells = [[text for cell in row if (text := cell_text(cell).strip())] for row in rows]
+    keys = {header_word(name) for name in known}
+    cells = [[text for c in row if c != "" and (text := cell_text(c).strip())] for row in rows]
     if not any(cells):
         return 0, (0, 0)
-    matches = [len(keys & {header_key(text) for text in row if len(text) < 200}) for row in cells]
+    matches = [len(keys & {header_word(text) for text in set(row) if len(text) < 200}) for row in cells]
     most = max(matches)
     if most >= 2:
         place = next(i for i, count in enumerate(matches) if count > most / 2)

@@ -2,7 +2,9 @@
 
 import difflib
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,49 +19,88 @@ from .formats.format import Format, Request
 from .layout import repeated
 from .names import ALL_COLUMNS
 from .records import from_python
-from .table import Table, as_texts, mapping
+from .table import Extras, Table, as_texts, mapping
 
 FilePath = str | os.PathLike[str]
 Columns = Mapping[str, str]
 Source: TypeAlias = FilePath | Table | pd.DataFrame | Mapping[str, object] | Iterable[Mapping[str, object]]
-PART = Request((), characters=1 << 19, rows=4096)
-FORMATS = SUFFIXES
+PART = Request(characters=1 << 19, rows=4096)
 
 
 def can_read(path: FilePath) -> bool:
-    """Whether the name is that of a file of rows, rather than of a model or a dataset."""
+    """Whether a name is that of a file of rows, rather than of a model or a dataset.
+
+    Args:
+        path: The name. The file need not exist.
+
+    >>> can_read("bank.xml"), can_read("my-model")
+    (True, False)
+    """
     return Path(path).suffix.lower() in SUFFIXES
 
 
-def read_table(source: Source, *, known: Collection[str] = (), columns: Columns | None = None) -> Table:
-    """Read a file, a dict, an iterable of dicts, a pandas frame or a `datasets.Dataset`.
+def read_table(
+    source: Source,
+    *,
+    known: Collection[str] = (),
+    columns: Columns | None = None,
+    usual: Collection[str] = (),
+) -> Table:
+    """Read a table.
 
-    `known` holds the column names that the caller understands; they find the header under a title.
-    `columns` maps such a name to the header that the source has for it.
+    Args:
+        source: A file, a dict, an iterable of dicts, a pandas frame or a `datasets.Dataset`.
+        known: The column names that the caller understands. They find the header under a title.
+        columns: For such a name, the header that the source has for it, or "" if it has no such column.
+        usual: Other names that mark a row as the header.
+
+    >>> read_table([{"Mark": "1,5"}], known=["score"], columns={"score": "Mark"}).numbers("score")
+    array([1.5])
     """
+    return _read(source, known, columns, Request(usual))
+
+
+def read_grid(source: Source, *, known: Collection[str] = (), columns: Columns | None = None) -> Table:
+    """`read_table` for exports, whose headers may repeat and whose rows may end early.
+
+    Args:
+        source: What `read_table` takes.
+        known: The column names that the caller understands.
+        columns: For such a name, the header that the source has for it.
+
+    >>> read_grid(pd.DataFrame([[1, 0]], columns=["1.0", "1.0"])).headers
+    ['1.0', '1.0']
+    """
+    return _read(source, known, columns, Request(lenient=True))
+
+
+def _read(source: Source, known: Collection[str], columns: Columns | None, request: Request) -> Table:
     if isinstance(source, Table):
         return source
-    columns = _columns_among(known, columns)
-    if not isinstance(source, str | os.PathLike):  # from Python, every row given gets a result or an error
-        frame = from_python(source)
-        return Table("the input", frame[_headers("the input", [frame])], known=known, columns=columns)
-    path = Path(source).expanduser()
-    kind = find_format(path)
-    frames = list(_frames(path, kind, Request([*known, *columns.values()])))
-    headers = _headers(str(path), frames, drop_blank=True)
+    columns = columns_among(known, columns)
+    request = replace(request, known=[*known, *columns.values(), *request.known])
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        kind = find_format(path)
+        name, unit, frames = str(path), kind.unit, list(_frames(path, kind, request))
+    else:  # from Python, every row given gets a result or an error
+        name, unit, frames = "the input", "row", [from_python(source)]
+    if request.lenient:
+        frames = [frame.set_axis(_distinct(frame.columns, request.extras), axis=1) for frame in frames]
+    headers = _headers(name, frames, drop_blank=isinstance(source, str | os.PathLike))
     frame = pd.concat([_under(headers, frame) for frame in frames])
     pa.default_memory_pool().release_unused()  # Arrow would keep its parsing buffers from NumPy
-    return Table(str(path), frame, known=known, columns=columns, unit=kind.unit)
+    return Table(name, frame, known=known, columns=columns, unit=unit, extras=request.extras)
 
 
 def read_in_parts(
-    source: FilePath, *, known: Collection[str], columns: Columns | None = None
+    source: FilePath, *, known: Collection[str], columns: Columns | None = None, usual: Collection[str] = ()
 ) -> Callable[[], Iterator[Table]]:
     """A function that goes through the rows that `read_table` would give, in bounded memory."""
-    path, columns = Path(source).expanduser(), _columns_among(known, columns)
-    kind, request = find_format(path), PART._replace(known=[*known, *columns.values()])
+    path, columns = Path(source).expanduser(), columns_among(known, columns)
+    kind, request = find_format(path), replace(PART, known=[*known, *columns.values(), *usual])
     if not kind.streams or path.stat().st_size <= request.characters:
-        whole = read_table(path, known=known, columns=columns)
+        whole = read_table(path, known=known, columns=columns, usual=usual)
         return lambda: iter([whole])
     headers = _headers(str(path), _frames(path, kind, request), drop_blank=True)
     return lambda: (
@@ -68,7 +109,21 @@ def read_in_parts(
     )
 
 
-def _columns_among(known: Collection[str], columns: Columns | None) -> Columns:
+def _distinct(headers: Iterable[str], extras: Extras) -> list[str]:
+    """Headers with a number after each repetition. `extras` keeps them as they were typed."""
+    headers = list(headers)
+    taken, seen, names = set(headers), Counter[str](), []
+    for header in headers:
+        seen[header] += 1
+        name = header if seen[header] == 1 else f"{header} ({seen[header]})"
+        while name != header and name in taken:
+            name += "'"
+        extras.typed[name] = header
+        names.append(name)
+    return names
+
+
+def columns_among(known: Collection[str], columns: Columns | None) -> Columns:
     """The part of a command's mapping that concerns this table. A name that no table has is an error."""
     names = [*known, *ALL_COLUMNS]
     for name, header in (columns or {}).items():
@@ -96,7 +151,7 @@ def _headers(name: str, frames: Iterable[pd.DataFrame], drop_blank: bool = False
 def _under(headers: list[str], frame: pd.DataFrame) -> pd.DataFrame:
     if absent := [header for header in headers if header not in frame]:
         frame = frame.join(pd.DataFrame(np.full((len(frame), len(absent)), None), frame.index, absent))
-    return frame[headers]
+    return frame if list(frame.columns) == headers else frame[headers]
 
 
 def _frames(path: Path, kind: Format, request: Request) -> Iterator[pd.DataFrame]:

@@ -12,10 +12,10 @@ from pandas.tseries.api import guess_datetime_format
 
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _AS_ASCII = str.maketrans("−–－＋．，０１２３４５６７８９", "---+.,0123456789")
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
 # Excel writes its booleans in the language of the installation.
-_RIGHT = ("true", "t", "yes", "y", "correct", "right", "wahr", "verdadero", "verdadeiro", "vrai")
-_WRONG = ("false", "f", "no", "n", "incorrect", "wrong", "falsch", "falso", "faux")
+RIGHT = ("true", "t", "yes", "y", "correct", "right", "wahr", "verdadero", "verdadeiro", "vrai")
+WRONG = ("false", "f", "no", "n", "incorrect", "wrong", "falsch", "falso", "faux")
 _DAY_AND_MONTH = r"^(?P<first>\d{1,2})[/.-](?P<second>\d{1,2})[/.-](?P<year>\d{4}|\d{2})\b"
 
 
@@ -36,22 +36,44 @@ def to_numbers(texts: pd.Series, cause: str = "is not a number") -> np.ndarray:
     if not texts.str.isascii().all():
         texts = texts.str.translate(_AS_ASCII)
     numeric = texts.str.fullmatch(_NUMBER)
-    refuse(~numeric & ~texts.str.lower().isin(_MISSING), cause)
-    if texts[numeric].str.contains(".", regex=False).any():
-        refuse(
-            texts.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}"),
-            "is ambiguous, as other rows have a decimal point; use one decimal mark and no thousands mark",
-        )
+    refuse(~numeric & ~texts.str.lower().isin(MISSING), cause)
+    _refuse_thousands(texts.where(numeric, ""))
     numbers = pc.cast(pa.array(texts.where(numeric).str.replace(",", ".")), pa.float64())
     values = np.array(numbers, dtype=float)
     refuse(np.isinf(values), "is too large")
     return values
 
 
+def is_numeric(texts: pd.Series) -> bool:
+    """Whether a column holds numbers, and otherwise only marks for a missing one."""
+    numeric = texts.str.translate(_AS_ASCII).str.fullmatch(_NUMBER)
+    return bool(numeric.any() and (numeric | texts.str.lower().isin(MISSING)).all())
+
+
+def to_shares(texts: pd.Series, full: float) -> np.ndarray:
+    """Numbers, of which those with a per cent sign are scaled so that 100% is `full`."""
+    signed = texts.str.endswith(("%", "％")).to_numpy()
+    return to_numbers(texts.str.replace(r"\s*[%％]$", "", regex=True)) / np.where(signed, 100 / full, 1)
+
+
+def _refuse_thousands(texts: pd.Series) -> None:
+    """1,234 is a fraction only among numbers with a decimal comma, and 1.234 only where there are none."""
+    if not (commas := texts.str.contains(",", regex=False)).any():
+        return
+    points = texts.str.contains(".", regex=False)
+    grouped = texts.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+    cause = "is ambiguous; use one decimal mark, best a point, and no thousands mark"
+    decimal_comma = (commas & ~grouped).any()
+    if not decimal_comma or (points & ~grouped).any():
+        refuse(grouped & commas, cause)
+    if decimal_comma:
+        refuse(grouped & points, cause)
+
+
 def to_flags(texts: pd.Series) -> np.ndarray:
     codes, spellings = pd.factorize(texts)
     words = pd.Series(spellings).str.lower()
-    words = words.mask(words.isin(_RIGHT), "1").mask(words.isin(_WRONG), "0")
+    words = words.mask(words.isin(RIGHT), "1").mask(words.isin(WRONG), "0")
     cause = "is not a score; use 1 or TRUE for right, 0 or FALSE for wrong, or partial credit between them"
     try:
         scores = to_numbers(words, cause)
@@ -65,7 +87,7 @@ def to_times(texts: pd.Series) -> np.ndarray:
     with suppress(pa.ArrowInvalid):  # plain ISO 8601, which Arrow reads many times faster than pandas
         pc.cast(pa.array(texts.iloc[:100]), pa.timestamp("us"))  # failing on all rows would be slow
         return np.array(pc.cast(pa.array(texts), pa.timestamp("us")), dtype="datetime64[us]")
-    blank = texts.str.lower().isin(_MISSING)
+    blank = texts.str.lower().isin(MISSING)
     if (blank | texts.str.fullmatch(_NUMBER)).all():
         return _from_numbers(to_numbers(texts))
     codes, spellings = pd.factorize(texts.mask(blank))

@@ -6,7 +6,6 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import TextIO
 
 import numpy as np
@@ -15,21 +14,23 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ...model.errors import InputError
+from ..formulas import unescape_formula
 from ..layout import HEADER_SEARCH_ROWS, MAX_COLUMNS, find_header, name_columns
-from ..text import open_text
+from ..text import AnyPath, open_text
 from .format import Format, Request
 
 _ROW_BYTES = 16 << 20
+_ESCAPED = re.compile(r"'[-+=@\t\r]")
 
 
-def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
+def read(path: AnyPath, request: Request) -> Iterator[pd.DataFrame]:
     known, characters = request.known, request.characters
     with open_text(path) as file:
         delimiter, rows, ends = _sniff(file, known, "\t" if path.suffix.lower() == ".tsv" else ",")
         if not any(rows):
             return
         place, _ = find_header(rows, known)
-        header, first_row = rows[place], place + 2
+        header, first_row = list(map(unescape_formula, rows[place])), place + 2
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{path}: {len(header):,} columns are over the limit of {MAX_COLUMNS:,}")
         # Some exports end every row but the header with a delimiter, or the reverse.
@@ -37,6 +38,12 @@ def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
         width = widths.most_common(1)[0][0] if widths else len(header)
         if any(cell.strip() for cell in header[width:]):
             width = len(header)
+        elif (
+            request.lenient
+            and list(widths) == [len(header) + 1]
+            and all(r[-1] for r in rows[place + 1 :] if r)
+        ):
+            header.insert(0, "")  # R's write.table gives the row names no header
 
         def blocks(quoted: bool) -> Iterator[str]:
             return _whole_rows(path, file, *ends[place], delimiter if quoted else None, characters)
@@ -48,11 +55,20 @@ def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
             except InputError:
                 quoted = False
         for block in blocks(quoted):
-            frame, first_row = _parse(path, block.encode(), delimiter, quoted, width, first_row)
+            frame, first_row = _parse(
+                path, block.encode(), delimiter, quoted, width, first_row, request.lenient
+            )
             for extra in frame.columns[len(header) :]:
                 if len(filled := frame.index[frame[extra].str.strip() != ""]):
                     raise _ragged(path, filled[0], width, len(header), delimiter)
+            if _ESCAPED.search(block):
+                frame = frame.apply(_unescaped)
             yield frame.set_axis(name_columns(header, width), axis=1)
+
+
+def _unescaped(column: pd.Series) -> pd.Series:
+    marked = column.str.startswith("'")
+    return column.mask(marked, column[marked].map(unescape_formula)) if marked.any() else column
 
 
 def _sniff(
@@ -76,7 +92,7 @@ def _sniff(
 
 
 def _whole_rows(
-    path: Path, file: TextIO, offset: int, line: int, delimiter: str | None, characters: int
+    path: AnyPath, file: TextIO, offset: int, line: int, delimiter: str | None, characters: int
 ) -> Iterator[str]:
     """The text from `offset` on, in blocks that end with a row. Without a `delimiter`, quotes are plain text.
 
@@ -103,16 +119,23 @@ def _whole_rows(
 
 
 def _parse(
-    path: Path, body: bytes, delimiter: str, quoted: bool, width: int, first_row: int
+    path: AnyPath, body: bytes, delimiter: str, quoted: bool, width: int, first_row: int, lenient: bool
 ) -> tuple[pd.DataFrame, int]:
     """The rows in `body`, indexed by their numbers, and the number of the next."""
     names = [str(place) for place in range(width)]
     skipped: list[int] = []
+    mended: dict[int, list[str]] = {}
     faults: list[InputError] = []
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.replace(delimiter, "").strip():
+        cells = row.text.split(delimiter)
+        if quoted and '"' in row.text and len(row.text) < csv.field_size_limit():
+            cells = next(csv.reader([row.text], delimiter=delimiter))
+        blank_end = not "".join(cells[width:]).strip()
+        if not "".join(cells).strip() or (lenient and blank_end and len(cells) == row.actual_columns):
             skipped.append(row.number - 1)
+            if "".join(cells).strip():
+                mended[first_row + row.number - 1] = (cells + [""] * width)[:width]
             return "skip"
         faults.append(_ragged(path, first_row + row.number - 1, row.actual_columns, width, delimiter))
         return "error"
@@ -135,12 +158,17 @@ def _parse(
         faults.append(InputError(f"{path}: a row is over the limit of {_ROW_BYTES >> 20} MB"))
         raise faults[0] from None
     numbers = pd.RangeIndex(first_row, first_row + len(table) + len(skipped))
-    return table.to_pandas().set_axis(np.delete(numbers, skipped) if skipped else numbers), numbers.stop
+    frame = table.to_pandas().set_axis(np.delete(numbers, skipped) if skipped else numbers)
+    if mended:
+        frame = pd.concat(
+            [frame, pd.DataFrame(list(mended.values()), list(mended), names, "str")]
+        ).sort_index()
+    return frame, numbers.stop
 
 
-def _ragged(path: Path, row: int, found: int, expected: int, delimiter: str) -> InputError:
+def _ragged(path: AnyPath, row: int, found: int, expected: int, delimiter: str) -> InputError:
     advice = f"put a cell that holds {delimiter!r} in quotes" if found > expected else "is the row complete?"
     return InputError(f"{path}, row {row}: expected {expected} cells, found {found}; {advice}")
 
 
-FORMAT = Format((".csv", ".tsv", ".txt"), read)
+FORMAT = Format((".csv", ".tsv", ".txt", ".tab", ".dat"), read, streams=True)

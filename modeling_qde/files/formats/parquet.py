@@ -24,4 +24,4 @@ def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
         raise InputError(f"{path} is not a readable Parquet file ({error})") from None
 
 
-FORMAT = Format((".parquet",), read)
+FORMAT = Format((".parquet",), read, streams=True)

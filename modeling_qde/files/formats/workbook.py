@@ -1,35 +1,26 @@
-"""Excel workbooks, read and written."""
+"""Excel workbooks."""
 
-import logging
 import re
 import warnings
-from collections.abc import Collection, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
-from ...model.errors import InputError
-from ..layout import HEADER_SEARCH_ROWS, MAX_CELLS, find_header, name_columns
+from ..archive import open_archive, unreadable
+from ..layout import HEADER_SEARCH_ROWS
+from ..sheets import check_size, choose_sheet, sheet_frame
 from .format import Format, Request
 
 if TYPE_CHECKING:
-    from openpyxl import Workbook
     from openpyxl.cell import Cell
     from openpyxl.worksheet.worksheet import Worksheet
 
-logger = logging.getLogger(__name__)
 Places = list[tuple[int, int]]
 
-MAX_UNPACKED_BYTES = 500_000_000
-# Excel's own limits.
-MAX_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 # A workbook spells the characters that XML lacks as _x000B_, which openpyxl leaves to its caller.
-_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 
 
@@ -38,54 +29,26 @@ def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
     import openpyxl
 
     try:
-        with ZipFile(path) as archive:
-            size = sum(entry.file_size for entry in archive.infolist())
-        if size > MAX_UNPACKED_BYTES:
-            cause = (
-                f"{path} unpacks to {size // 10**6:,} MB, over the limit of {MAX_UNPACKED_BYTES // 10**6} MB"
-            )
-            raise InputError(cause, remedy="save the sheet as CSV")
-        with path.open("rb") as file, warnings.catch_warnings():
+        with open_archive(path, ".xlsx workbook"), path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which hold no cells
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            sheet = _choose_sheet(path, book, request.known)
+            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            heads = {
+                sheet.title: list(islice(_rows(path, sheet, []), HEADER_SEARCH_ROWS)) for sheet in visible
+            }
+            title = choose_sheet(path, heads, request.known)
             uncomputed: Places = []
-            rows = list(_rows(path, sheet, uncomputed))
+            rows = list(_rows(path, book[title], uncomputed))
             if uncomputed:
-                _restore_formulas(path, rows, uncomputed, openpyxl.load_workbook(file, True)[sheet.title])
-    except InputError:
-        raise
-    except (BadZipFile, KeyError, ParseError, ValueError, OSError) as error:
-        cause = f"{path} is not a readable .xlsx workbook ({error})"
-        raise InputError(cause, remedy="save it again, without a password") from None
-    if not any(rows):
-        return
-    place, _ = find_header(rows[:HEADER_SEARCH_ROWS], request.known)
-    width = max(map(len, rows[place:]))
-    _check_size(path, width * (len(rows) - place))
-    yield pd.DataFrame(
-        [row + [None] * (width - len(row)) for row in rows[place + 1 :]],
-        columns=name_columns(rows[place], width),
-        index=range(place + 2, len(rows) + 1),
-        dtype=object,
-    )
+                _restore_formulas(path, rows, uncomputed, openpyxl.load_workbook(file, True)[title])
+    except (KeyError, SyntaxError, OSError) as error:  # each XML parser's error is a SyntaxError
+        raise unreadable(path, ".xlsx workbook", error) from None
+    yield sheet_frame(path, rows, request.known)
 
 
-def _choose_sheet(path: Path, book: "Workbook", known: Collection[str]) -> "Worksheet":
-    scores = {}
-    for sheet in book.worksheets:
-        head = list(islice(_rows(path, sheet, []), HEADER_SEARCH_ROWS))
-        if sheet.sheet_state == "visible" and any(head):
-            scores[sheet.title] = find_header(head, known)[1][0]
-    best = [title for title, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1:
-        raise InputError(
-            f"{path}: the sheets {best[0]!r} and {best[1]!r} could each be the table; "
-            "put all rows on one sheet, or hide the sheets that are not to be read"
-        )
-    if len(scores) > 1:
-        logger.info("Reading the sheet %r of %s", best[0], path)
-    return book[best[0]] if best else book.worksheets[0]
+def has_one_sheet(path: Path) -> bool:
+    with open_archive(path) as archive:
+        return sum(bool(re.fullmatch(r"xl/worksheets/[^/]+", name)) for name in archive.namelist()) == 1
 
 
 def _rows(path: Path, sheet: "Worksheet", uncomputed: Places) -> Iterator[list[object]]:
@@ -96,7 +59,7 @@ def _rows(path: Path, sheet: "Worksheet", uncomputed: Places) -> Iterator[list[o
     cells = 0
     for i, row in enumerate(sheet.iter_rows()):
         cells += len(row) + 1
-        _check_size(path, cells)
+        check_size(path, cells)
         values = [_shown(cell) for cell in row]
         uncomputed += [
             (i, j)
@@ -126,31 +89,4 @@ def _shown(cell: "Cell") -> object:
     return cell.value
 
 
-def _check_size(path: Path, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(f"{path} is over the limit of {MAX_CELLS:,} cells in a sheet; save it as CSV")
-
-
-def write_workbook(rows: Iterator[list[object]], path: Path) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import WriteOnlyCell
-
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("Sheet1")
-    sheet.freeze_panes = "A2"
-
-    def as_cell(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        cell = WriteOnlyCell(sheet, _TO_ESCAPE.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
-        cell.data_type = "s"  # never a formula or an error code
-        cell.quotePrefix = value.startswith(("=", "+", "-", "@"))  # nor after the user edits it
-        return cell
-
-    with closing(sheet):
-        for row in rows:
-            sheet.append([as_cell(value) for value in row])
-    book.save(path)
-
-
-FORMAT = Format((".xlsx",), read, streams=False)
+FORMAT = Format((".xlsx", ".xlsm"), read)
