@@ -8,15 +8,12 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from .. import __version__
-from ..files import atomic_file
-from ..files.atomic import check_writable
-from ..model.errors import InputError
+from ..files import TextOutput, atomic_file, check_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,12 +35,12 @@ _STYLE: Any = {
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def check_report(path: str | os.PathLike[str]) -> None:
-    """Refuse, before any long work, a path that is not for a page or cannot be written."""
-    target = Path(path).expanduser().resolve()
-    if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
-        raise InputError("a report is a file whose name ends in .html", place=str(path))
-    check_writable(target)
+def check_report(
+    path: str | os.PathLike[str], title: str = "", *, inputs: Iterable[object] = (), overwrite: bool = False
+) -> None:
+    """Refuse, before any long work, a path that is not for a page or holds a file without that title."""
+    kind = TextOutput((".html", ".htm"), mark=f"<title>{title}" if title else "<footer>Made with qde")
+    check_output(path, kind, inputs=inputs, overwrite=overwrite)
 
 
 class Span(NamedTuple):
@@ -148,7 +145,7 @@ class Page:
         return template.render(title=self.title, verdict=self.verdict, parts=self._parts, version=__version__)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        check_report(path)
+        check_report(path, overwrite=True)
         with atomic_file(path) as temporary:
             temporary.write_text(self.html(), encoding="utf-8")
 

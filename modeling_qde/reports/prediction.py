@@ -105,7 +105,7 @@ def _entry(item: Item, row: Row, low: float, high: float) -> Entry:
             label = f" ({row[f'{near}_id']})" if pd.notna(row[f"{near}_id"]) else ""
             text = _clipped(row[f"{near}_text"], _CHARACTERS // 2)
             details.append(f"Similar, calibrated at {row[f'{near}_value']:z.2f}: {text}{label}")
-    notes = (row.get("note"), "only its start was read" if row["truncated"] else "")
+    notes = (row.get("prediction_note", row["note"]), "only its start was read" if row["truncated"] else "")
     return Entry(_clipped(item.title, _CHARACTERS), figures, bar, details, "; ".join(filter(None, notes)))
 
 
