@@ -1,0 +1,104 @@
+"""The answers in a plain table with a row a person and a column an item."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import dropwhile
+
+import numpy as np
+
+from ...model.errors import InputError, option
+from . import words
+from .item_columns import family_of, find_items, find_total, is_about_people, split_header
+from .long import refuse_if_long
+from .marks import Mark, read_mark
+from .rows import leave_out_summaries, take_key, take_maxima
+from .sheet import NO_ANSWER, Entries, Sheet, Texts
+
+
+def read_wide(sheet: Sheet, keyed: bool) -> Entries:
+    refuse_other_shapes(sheet)
+    entries = _item_cells(sheet, keyed)
+    key = take_key(sheet, entries)
+    maximum = (None if key else take_maxima(sheet, entries)) or entries.maximum
+    leave_out_summaries(sheet, entries)
+    entries = replace(entries, key=key, maximum=maximum).take(sheet.is_person[entries.row])
+    sheet.left_out[NO_ANSWER] += sheet.is_person.sum() * len(entries.item_ids) - len(entries.row)
+    return entries
+
+
+def _item_cells(sheet: Sheet, keyed: bool) -> Entries:
+    places = np.array([*dropwhile(lambda place: is_about_people(sheet.headers[place]), sheet.free)], int)
+    names, maxima = (
+        np.array([split_header(sheet.headers[place]) for place in places], object).reshape(-1, 2).T
+    )
+    row, column, cells = sheet.filled(places.tolist())
+    everything = Entries(row, column, names.tolist(), places)
+    is_item = find_items(everything, cells, len(sheet), maxima != "", keyed)
+    if (total := find_total(everything, cells, is_item)) is not None:
+        is_item[total] = False
+    if not is_item.any():
+        raise InputError(
+            f"none of its columns holds answers; they are {sheet.titles(range(len(sheet.headers)))}",
+            place=sheet.name,
+            remedy="give a column for each item, or the columns user_id, item_id and correct",
+        )
+    places, maxima, kept = places[is_item], maxima[is_item], is_item[column]
+    ids = [name or f"column_{place + 1}" for name, place in zip(names[is_item], places, strict=True)]
+    if twice := [name for name, count in Counter(ids).items() if count > 1]:
+        raise InputError(
+            f"two columns are called {twice[0]!r}", place=sheet.name, remedy="rename or remove one"
+        )
+    sheet.claim(*places)
+    if not is_item.all():
+        row, column = row[kept], (np.cumsum(is_item, dtype=np.int32) - 1)[column[kept]]
+        cells = cells.take(kept).compact()
+    return Entries(row, column, ids, places, cells, Texts(column, maxima.tolist()) if maxima.any() else None)
+
+
+def refuse_other_shapes(sheet: Sheet) -> None:
+    """Shapes whose headers are data. They come first, as other errors quote headers."""
+    first, rest = sheet.headers[0], sheet.headers[1:]
+    if len(rest) < 2 and re.search(r"[\dA-E]{5}$", " ".join(sheet.headers)):
+        cause, remedy = "it has fixed-width answers, with nothing between them", "give each item a column"
+    elif _are_answers(rest) or (len(first) > 1 and first in sheet.texts(0).spellings):
+        cause, remedy = "it has no header", "add a first row that names the items"
+    elif rest and _names_items(first, sheet.texts(0).spellings, rest):
+        cause, remedy = "it has a row for each item", "transpose it, so that each person has a row"
+    else:
+        return refuse_if_long(sheet)
+    raise InputError(cause, place=sheet.name, remedy=remedy)
+
+
+def _are_answers(headers: list[str]) -> bool:
+    short = [text for text in headers if len(text) == 1 or read_mark(text).kind == Mark.NUMBER]
+    return len(short) > len(headers) / 2 and len(set(short)) < len(short)
+
+
+def _names_items(header: str, cells: list[str], others: list[str]) -> bool:
+    def like_items(texts: list[str]) -> bool:
+        return sum(family_of(text) in ("q", *words.ITEM) for text in texts) > len(texts) / 2
+
+    if like_items(others) or any(words.squeezed(text) in (*words.PERSON, *words.SCORE) for text in others):
+        return False
+    return words.squeezed(header) in words.ITEM or like_items(cells)
+
+
+def take_counts(sheet: Sheet) -> np.ndarray | None:
+    """How many people each row stands for, if a column says so."""
+    place = sheet.find(words.COUNT, "count")
+    if place is None:
+        return None
+    counts = sheet.texts(place).each(lambda text: read_mark(text).value, float)
+    whole = (counts >= 0) & (counts <= 1e9) & (counts == np.round(counts))
+    if "count" not in sheet.named:
+        people = sheet.find((*words.PERSON, *words.NAME), "user_id") is not None
+        if not (counts > 1).any() or (people and not sheet.headers[place].lower().startswith("freq")):
+            return None
+    if not whole.all():
+        remedy = f"if the column does not count people, give {option('ignore', [sheet.headers[place]])}"
+        raise sheet.error((~whole).argmax(), place, "it is not a whole number of people", remedy)
+    sheet.claim(place)
+    sheet.is_person &= counts > 0
+    sheet.understood.append(f"Each row counts as many people as {sheet.title(place)} says.")
+    return counts.astype(np.int64)
