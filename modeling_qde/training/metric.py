@@ -1,42 +1,13 @@
-"""The `evaluate` metric that `Trainer` reports. It is defined here, so it needs no network."""
+"""What `Trainer` reports after each epoch."""
 
 from collections.abc import Callable, Sequence
 
-import datasets
-import evaluate
 import numpy as np
 from numpy.typing import ArrayLike
 from transformers import EvalPrediction
 
-from ..metrics.errors import ALL, regression_metrics, stratum_rows
 from ..model.items import Item
-
-
-class DifficultyMetric(evaluate.Metric):
-    """RMSE, MAE, Pearson and Spearman, overall (`rmse`) and for each L1 or group (`rmse_es`).
-
-    >>> DifficultyMetric().compute(predictions=[1, 2], references=[1, 4], strata=["es", "de"])["mae"]
-    1.0
-    """
-
-    def __init__(self) -> None:
-        super().__init__(keep_in_memory=True)
-
-    def _info(self) -> evaluate.MetricInfo:
-        number = datasets.Value("float64")
-        features = datasets.Features({"predictions": number, "references": number})
-        return evaluate.MetricInfo(description="Difficulty regression", citation="", features=features)
-
-    def _compute(
-        self, predictions: list[float], references: list[float], strata: Sequence[str] | None = None
-    ) -> dict[str, float]:
-        scores = {}
-        for stratum, rows in stratum_rows(strata or [""] * len(references)).items():
-            for name, value in regression_metrics(
-                np.take(predictions, rows), np.take(references, rows)
-            ).items():
-                scores[name if stratum == ALL else f"{name}_{stratum}"] = value
-        return scores
+from .difficulty_metric.difficulty_metric import DifficultyMetric
 
 
 def metrics_for(
@@ -49,7 +20,7 @@ def metrics_for(
             outputs.predictions if isinstance(outputs.predictions, tuple) else (outputs.predictions,)
         )
         strata = [item.stratum for item in items]
-        scores = DifficultyMetric().compute(
+        scores = DifficultyMetric(keep_in_memory=True).compute(
             predictions=logits[:, 0], references=outputs.label_ids, strata=strata
         )
         if rest and (hits := [hit for hit in pos_hits(items, rest[0], pos_labels) if hit is not None]):
