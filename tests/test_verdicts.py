@@ -62,7 +62,8 @@ def test_shrinking_the_group_means_is_no_gain_from_the_text():
     old, new = items[:200], items[200:]
     labels = [[item.label for item in old if item.group == other.group] for other in new]
     ideal = [sum(known) / (len(known) + 1 / 0.7**2) for known in labels]
-    assert group_means(fit_means(old), new, "shrunk") == pytest.approx(ideal, abs=0.25)
+    gaps = [np.std(group_means(fit_means(old), new, kind) - ideal) for kind in ("shrunk", "within")]
+    assert gaps[0] < 0.5 * gaps[1]
     scores = held_out_scores([(old, new)], ideal)["all"]
     assert (scores["beats_baseline"], scores["baseline"]) == (False, "the mean of each group (shrunk)")
 

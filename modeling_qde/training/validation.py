@@ -3,6 +3,8 @@
 import logging
 from dataclasses import replace
 
+import numpy as np
+
 from ..files import Bank
 from ..files.splits import ALONE, kin_of, splittable
 from ..metrics.scales import check_scale
@@ -12,10 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 def held_apart(bank: Bank, validation: Bank) -> Bank:
-    """The validation items that give a true measure of a model trained on `bank`: all but its items' kin.
-
-    Only the result's items and its table's name may be used, as rows may be gone.
-    """
+    """The validation items that give a true measure of a model trained on `bank`: all but its items' kin."""
     check_scale(validation, bank.table.name, bank.label_name, bank.higher_is)
     trained, strata = {item.identity for item in bank.items}, sorted({item.stratum for item in bank.items})
     for row, item in enumerate(validation.items):
@@ -43,6 +42,4 @@ def held_apart(bank: Bank, validation: Bank) -> Bank:
             )
             raise InputError(found, remedy=remedy)
         logger.warning("%s. They are left out.", found)
-    return replace(
-        validation, items=[i for i, related in zip(validation.items, kin, strict=True) if not related]
-    )
+    return validation.take(np.flatnonzero(~kin).tolist())
