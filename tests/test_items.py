@@ -93,6 +93,10 @@ def test_spellings_of_choices(columns):
         (["0.25", "0.50"], 0.5, (1,)),
         (["True", "False"], False, (1,)),
         (["AB", "BC", "AC"], "AC", (2,)),
+        (["ac", "dc", "both", "neither"], "DC", (1,)),
+        (CITIES, "B) Quito", (1,)),
+        (CITIES, 0, (0,)),
+        (CITIES, 3, (2,)),
         (["A", "B", "C"], "B", (1,)),
         (["II", "I", "III"], "I", (1,)),
         (["an", "a", "the"], "(B)", (1,)),
@@ -114,7 +118,11 @@ def test_keys(choices, key, correct):
         ({"choices": ["same", "same"], "key": "same"}, "several choices"),
         ({"choice_a": "x", "choice_b": "y", "choice_c": "", "key": "C"}, "matches none of the 2"),
         ({"key": "B"}, "there are none"),
-        ({"choice_a": "x", "choice_c": "y"}, "choice_b before it is missing"),
+        ({"choices": CITIES, "key": "A) Quito"}, "matches none"),
+        ({"choices": CITIES, "answer": 2}, "key_from_1.*key_from_0"),
+        ({"distractor1": "x", "distractor2": "y"}, "right answer is missing"),
+        ({"Correct answer": "x", "Answer 2": "y", "Answer 3": "z"}, "Answer 2: it holds a choice"),
+        ({"choice_a": "x", "choice_c": "y"}, "choice_c: .* one before it is missing"),
         ({"choices": CITIES, "choice_a": "x"}, "disagrees"),
         ({"choices": "Lima, Quito"}, "not a list"),
         ({"choices": "[" * 100_000}, "not a list"),
@@ -128,6 +136,41 @@ def test_keys(choices, key, correct):
 def test_faulty_questions(columns, message):
     with pytest.raises(ItemError, match=message):
         question(**columns)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"A": "Lima", "B": "Quito", "C": "Bogotá", "answer": "B"},
+        {"Option - 1": "Lima", "Option - 2": "Quito", "Option - 3": "Bogotá", "Correct": 2},
+        {"option_a": "Lima", "option_b": "Quito", "option_c": "Bogotá", "correct_option": "option_b"},
+        {"Вариант А": "Lima", "Вариант Б": "Quito", "Вариант В": "Bogotá", "Правильный ответ": "Б"},
+        {"选项A": "Lima", "选项B": "Quito", "选项C": "Bogotá", "答案": "Ｂ"},
+        {"Opcion (a)": "Lima", "Opción (b)": "Quito", "OPCIÓN (c)": "Bogotá", "Respuesta correcta*": "quito"},
+        {"options": "Lima | Quito | Bogotá", "key_from_0": 1},
+        {"options": dict(zip("ABC", CITIES, strict=True)), "answer": "B"},
+        {"choices": CITIES, "subject": "geography", "answer": 1},
+        {"choices": {"text": np.array(CITIES), "label": ["1", "2", "3"]}, "answerKey": "2"},
+        {"answers": [{"text": city, "isCorrect": city == "Quito"} for city in CITIES]},
+        {
+            "question": {"stem": "Which?", "choices": [{"text": c, "label": c[0]} for c in CITIES]},
+            "answerKey": "Q",
+        },
+    ],
+)
+def test_a_single_row_in_a_usual_layout(columns):
+    assert question(**columns) == QuestionItem("Which?", choices=tuple(CITIES), correct=(1,))
+
+
+def test_item_parameters_are_not_choices():
+    assert question(a=1.2, b=0.3, c=0.2).choices == ()
+    assert question(choices=CITIES, key="A", a=1.2, b=0.3, c=0.2, d=1).choices == tuple(CITIES)
+
+
+def test_the_place_of_an_answer_among_distractors_tells_nothing():
+    for right in CITIES:
+        item = question(correct_answer=right, incorrect_answers=[c for c in CITIES if c != right])
+        assert item.choices == ("Bogotá", "Lima", "Quito") and item.choices[item.correct[0]] == right
 
 
 def test_a_blank_choice_keeps_the_later_letters_true():
@@ -162,6 +205,20 @@ def test_a_key_follows_its_choice_through_any_shuffle():
         ("<p>If a<b and c>d, is a < d?</p>", "If a<b and c>d, is a < d?"),
         ("<style>p {}</style><!-- note --><p>Seen</p><script>x<y</script>", "Seen"),
         ("<table><tr><td>1</td><td>2</td></tr></table>", "1 2"),
+        ("101<sub>2</sub> and 2<sup>n+1</sup>, 2<sup>3</sup>4", "101_2 and 2^(n+1), 2^3 4"),
+        ("<math><mn>1</mn><mfrac><mn>1</mn> <mn>2</mn></mfrac></math> cups", "1 1/2 cups"),
+        ("<m:math><m:msup><m:mn>2</m:mn><m:mn>3</m:mn></m:msup></m:math>", "2^3"),
+        ("<math><msqrt><mn>9</mn></msqrt><mo>+</mo><mroot><mn>8</mn><mn>3</mn></mroot></math>", "√9+8^(1/3)"),
+        ("<math><msqrt><mi>x</mi><mo>&#x2212;</mo><mn>1</mn></msqrt></math>", "√(x−1)"),
+        ("<math><mfrac><mn>1</mn><mfrac><mn>2</mn><mn>3</mn></mfrac></mfrac></math>", "1/(2/3)"),
+        ("<math><mfenced open='['><mn>1</mn><mn>2</mn></mfenced></math>", "[1,2)"),
+        (
+            "<math><mtable><mtr><mtd>1</mtd><mtd>2</mtd></mtr><mtr><mtd>3</mtd></mtr></mtable></math>",
+            "[1, 2; 3]",
+        ),
+        ("<math><semantics><mn>7</mn><annotation>7</annotation></semantics></math>", "7"),
+        ('<p><img src="e.png" data-equation-content="x&lt;2"></p>', "x<2"),
+        ("<p>Run:</p><pre>if x:\n    y()</pre>", "Run:\nif x:\n    y()"),
         ("See ![](http://example.org/a.png) here", "See [image] here"),
     ],
 )

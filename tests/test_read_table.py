@@ -1,13 +1,15 @@
 import datetime
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 
-from modeling_qde.files import archive, read_table, sheets
+from modeling_qde.files import archive, read_grid, read_table, sheets
 from modeling_qde.model.errors import InputError
 
 KNOWN = ("item_id", "word", "score")
@@ -98,6 +100,13 @@ def test_a_wide_log_under_a_title(read):
     table = read("Pilot, form A\n;q1;q2;q3\nann;1;;0\nbo;0;1;1\n", known=())
     assert list(table.frame.columns) == ["column_1", "q1", "q2", "q3"]
     assert len(table) == 2
+
+
+@pytest.mark.parametrize(
+    "content", ["ID;Which, if any, is red?;Is it, then?\n1;a;b\n", "ID;F /1,0;G /1,0\n1;0,0;1,0\n"]
+)
+def test_commas_in_a_header_are_not_the_delimiter(read, content):
+    assert read(content).headers[0] == "ID"
 
 
 def test_a_single_column_under_a_title(read):
@@ -212,6 +221,62 @@ def test_numbers_come_back_exactly():
 def test_faulty_numbers(cell, message):
     with pytest.raises(InputError, match=f"row 2, column x: .*{message}"):
         column("0.5", cell).numbers("x")
+
+
+@pytest.mark.parametrize("cells", [("950", "1,234"), ("1,050", "1,234"), ("0,5", "1.234")])
+def test_a_thousands_mark_is_never_taken_for_a_decimal_one(cells):
+    with pytest.raises(InputError, match="is ambiguous"):
+        column(*cells).numbers("x")
+    assert list(column("0,5", "1,234").numbers("x")) == [0.5, 1.234]
+
+
+def test_ids_that_look_alike_are_one():
+    assert set(column("Ana Gil", "Ana\xa0Gil", "Ana\u202fGil\xa0", "Ana Gil\u200b").texts("x")) == {"Ana Gil"}
+
+
+def test_an_export_may_repeat_headers_and_end_rows_early(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.csv.zip", "w") as package:
+        package.writestr("t.csv", ',1.0,"two\nlines",1.0\na,1,x,0\n"b, c",1\nd,0,y,1\n')
+    table = read_grid(tmp_path / "t.csv.zip")
+    assert table.headers == ["", "1.0", "two\nlines", "1.0"]
+    assert table.frame.to_numpy().tolist() == [list("a1x0"), ["b, c", "1", "", ""], list("d0y1")]
+    assert table.where(2).endswith("row 4")
+
+
+def test_row_names_without_a_header(tmp_path):
+    (tmp_path / "t.tsv").write_text("q1\tq2\nann\t1\t0\nbo\t0\t1\n")
+    assert read_grid(tmp_path / "t.tsv").headers == ["", "q1", "q2"]
+
+
+def test_spss_gives_codes_and_their_labels(tmp_path):
+    labels = {"variable_value_labels": {"q1": {1: "right", 9: "absent"}}, "column_labels": ["First", None]}
+    frame = pd.DataFrame({"q1": [1, 9, 0], "id": ["a", "b", "c"]})
+    pyreadstat.write_sav(frame, str(tmp_path / "t.sav"), missing_ranges={"q1": [9]}, **labels)
+    table = read_table(tmp_path / "t.sav")
+    assert list(table.texts("q1")) == ["1", "", "0"]
+    assert (table.value_labels["q1"], table.column_labels) == ({"1": "right", "9": "absent"}, {"q1": "First"})
+
+
+def test_an_opendocument_sheet(tmp_path):
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+    rows = ["<table:table-cell/>", text("Bank"), text("item_id") + text("score"), text("007") + number(1.5)]
+    rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in [*rows, number(8) + text("x")])
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml", f'<office:body><table:table table:name="A">{rows}</table:table></office:body>'
+        )
+    table = read_table(tmp_path / "t.ods", known=KNOWN)
+    assert list(table.texts("item_id")) == ["007", "8"]
+    with pytest.raises(InputError, match="row 5, column score: 'x'"):
+        table.numbers("score")
+
+
+@pytest.mark.parametrize("shape", ["[%s,\n%s]", '{"name": "A", "items": [%s, %s]}', "[[%s, %s]]", "%s\n%s\n"])
+def test_shapes_of_json(read, shape):
+    assert list(read(shape % ('{"word": "a"}', '{"word": "b"}'), "t.json").texts("word")) == ["a", "b"]
 
 
 def test_flags():

@@ -3,20 +3,22 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from ..model.cells import cell_text
 from ..model.errors import InputError, ItemError
 from ..model.headers import header_key
 from ..model.items import ITEM_TYPES, Item
+from .formats import delimited, find_format
 from .item_rows import ItemRows, key_style, with_usual_headers
 from .labels import find_direction, find_label, read_labels
 from .names import EXAMPLE_COLUMN, ITEM_COLUMNS, LABEL_COLUMNS, LABELS, RATING_NOTE, USUAL_HEADERS
 from .reading import Columns, FilePath, Source, read_in_parts, read_table
-from .table import Table, as_texts
-from .values import is_numeric
+from .table import Table
+from .unread import refuse_unread
 
 logger = logging.getLogger(__name__)
 
@@ -82,9 +84,10 @@ def read_items(
         bank = source
     else:
         needed, if_present = _split_mapping(columns, labelled)
-        table = read_table(source, known=ITEM_COLUMNS, columns=needed, usual=USUAL_HEADERS)
+        with _pointing_to_words(_is_bare_text(source)):
+            table = read_table(source, known=ITEM_COLUMNS, columns=needed, usual=USUAL_HEADERS)
         rows = _item_rows(table, if_present, remembered, task, [*covariates, label or ""], source)
-        rows.refuse_unread()
+        refuse_unread(rows)
         bank = _checked(rows, key_style([rows]))
     if covariates and tuple(covariates) != tuple(name for name, _ in bank.items[0].covariates):
         bank = _with_covariates(bank, covariates)
@@ -112,12 +115,13 @@ def read_items_in_parts(
     >>> sum(len(bank) for bank in read_items_in_parts("items.csv")())
     """
     needed, if_present = _split_mapping(columns, labelled=False)
-    tables = read_in_parts(path, known=ITEM_COLUMNS, columns=needed, usual=USUAL_HEADERS)
+    with _pointing_to_words(_is_bare_text(path)):
+        tables = read_in_parts(path, known=ITEM_COLUMNS, columns=needed, usual=USUAL_HEADERS)
 
     def parts() -> Iterator[ItemRows]:
         return (_item_rows(table, if_present, remembered, task, covariates, path) for table in tables())
 
-    next(parts()).refuse_unread()
+    refuse_unread(next(parts()))
     style = key_style(parts())
     return lambda: (read_items(_checked(rows, style), covariates=covariates) for rows in parts())
 
@@ -146,7 +150,7 @@ def _item_rows(
     table = with_usual_headers(table, reserved)
     rows = ItemRows(table, ITEM_TYPES[_find_task(table, task)], reserved)
     if isinstance(source, str | os.PathLike):
-        rows.table = _without_unused_rows(rows)
+        rows.drop_unused()
     return rows
 
 
@@ -161,27 +165,25 @@ def _find_task(table: Table, wanted: str | None) -> str:
         )
     begun = [task for task, kind in ITEM_TYPES.items() if any(map(table.has, kind.required))]
     task = wanted or [*complete, *begun, "question"][0]
-    try:
+    with _pointing_to_words(table.frame.shape[1] < 3 or table.name.lower().endswith(".txt")):
         table.require(*ITEM_TYPES[task].required)
-    except InputError as error:
-        if table.frame.shape[1] > 1 and not table.name.lower().endswith(".txt"):
-            raise
-        raise InputError(f"{error} {_FOR_WORDS}") from None
     return task
 
 
-def _without_unused_rows(rows: ItemRows) -> Table:
-    """Templates number their rows before any is used. Such a row holds only numbers, in spare columns."""
-    table = rows.table
-    unused = (table.texts(rows.kind.required[0]) == "").to_numpy()
-    for header in table.frame.columns if unused.any() else ():
-        unused = (
-            unused
-            & as_texts(table.frame[header])
-            .str.fullmatch(r"[\d.\s]*" if header in rows.spare else r"\s*")
-            .to_numpy()
-        )
-    return table.take(np.flatnonzero(~unused)) if unused.any() and not unused.all() else table
+def _is_bare_text(source: object) -> bool:
+    if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() != ".txt":
+        return False
+    return find_format(Path(source).expanduser()) is delimited.FORMAT
+
+
+@contextmanager
+def _pointing_to_words(likely: bool) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if likely:
+            raise InputError(f"{str(error).rstrip('.')}. {_FOR_WORDS}") from None
+        raise
 
 
 def _checked(rows: ItemRows, style: str) -> Bank:
@@ -196,20 +198,12 @@ def _checked(rows: ItemRows, style: str) -> Bank:
 
 def _with_covariates(bank: Bank, names: Sequence[str]) -> Bank:
     headers = [bank.table.header(name) or bank.table.find(name, " to use as a covariate") for name in names]
-    cells = zip(*(_covariate_texts(bank.table, header) for header in headers), strict=True)
+    cells = zip(*map(bank.table.canonical_texts, headers), strict=True)
     items = [
         replace(item, covariates=tuple(zip(names, row, strict=True)))
         for item, row in zip(bank.items, cells, strict=True)
     ]
     return replace(bank, items=items, spare=tuple(header for header in bank.spare if header not in headers))
-
-
-def _covariate_texts(table: Table, header: str) -> list[str]:
-    """Numbers with a decimal point and "" for a missing one; in any other column, the cells as typed."""
-    texts = table.texts(header)
-    if not is_numeric(texts):
-        return texts.tolist()
-    return [cell_text(number) for number in table.numbers(header, allow_blank=True).tolist()]
 
 
 def _without_examples(bank: Bank) -> Bank:

@@ -1,28 +1,38 @@
 """A table's rows as `Item.from_row` takes them, with what only whole columns can tell settled first."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
-from string import ascii_lowercase
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+
+import numpy as np
 
 from ..model.cells import Row
 from ..model.choices import CHOICE_COLUMNS, is_mmlu, read_keyed
-from ..model.errors import InputError, ItemError, option
-from ..model.headers import RENAMED, STYLED_KEYS, Layout, find_layout, find_series, header_key, usual_header
+from ..model.errors import InputError, ItemError
+from ..model.headers import RENAMED, STYLED_KEYS, Layout, find_layout, header_key, usual_header
 from ..model.items import Item
-from ..model.keys import MIXED, Keyed, names_choices, settle_style
-from .table import Table, is_misspelling, mapping
+from ..model.keys import MIXED, Keyed, settle_style
+from .table import Table, as_texts, mapping
 
-_SAMPLE_ROWS = 200
 _LAYOUT_NAMES = ("choices", "key", *STYLED_KEYS, *CHOICE_COLUMNS)
 
 
 def with_usual_headers(table: Table, reserved: Collection[str]) -> Table:
     """The table with columns such as Stem and Passage under qde's names. `reserved` ones have other uses."""
-    spare = tuple(header for header in table.spare_headers().values() if header not in reserved)
-    usual = {name: usual_header(name, spare) for name in RENAMED if not table.has(name)}
+    spare = [header for header in table.spare_headers().values() if header not in reserved]
+    usual = {name: usual_header(name, tuple(spare)) for name in RENAMED if not table.has(name)}
+    # Question may head the questions' numbers, and Passage the names of passages.
+    for name in ("question", "context"):
+        header = usual.get(name) or table.header(name)
+        if header and name not in table.mapped and _holds_names(table, header):
+            usual[name] = usual_header(name, tuple(other for other in spare if other != header))
     if is_mmlu(list(table.frame.columns)) and "subject" in spare and not table.has("group"):
         usual["group"] = "subject"
     return table.also_mapping({name: header for name, header in usual.items() if header})
+
+
+def _holds_names(table: Table, header: str) -> bool:
+    texts = as_texts(table.frame[header].head(200)).str.strip()
+    return bool((texts != "").any() and texts.str.fullmatch(r"([^\d\s]{0,12} ?\d+[.)]?)?").all())
 
 
 class ItemRows:
@@ -47,17 +57,21 @@ class ItemRows:
             layout = find_layout(tuple(offered))
         except ItemError as error:
             raise error.at(f"{self.table.name}, column {offered[error.column]}") from None
-        if self._is_off("choices") and not any(name.startswith("choice") for name in mapped):
+        if self.is_off("choices") and not any(name.startswith("choice") for name in mapped):
             layout = Layout(None, (), (), (), layout.key)
-        self.layout = layout._replace(key=None) if self._is_off("key") and not key else layout
+        self.layout = layout._replace(key=None) if self.is_off("key") and not key else layout
         self.headers |= {name: offered[name] for name in self.layout.headers}
 
-    def _is_off(self, name: str) -> bool:
+    def is_off(self, name: str) -> bool:
         return self.table.mapped.get(name, name) is None
 
     @property
     def spare(self) -> list[str]:
         return [header for header in self._spare.values() if header not in self.headers.values()]
+
+    @property
+    def key_header(self) -> str | None:
+        return self.headers.get(self.layout.key or "")
 
     def rows(self, style: str = MIXED) -> Iterator[dict[str, object]]:
         """Each row's cells, with the key under the name that states `style`."""
@@ -71,7 +85,7 @@ class ItemRows:
         name = self.layout.key if error.column in STYLED_KEYS else error.column
         header = self.headers.get(name or "", error.column)
         located = error.at(self.table.where(row, header))
-        if name == self.layout.key and header in self._spare.values():
+        if header == self.key_header and header in self._spare.values():
             other = f"if {header!r} is not the key, add {mapping('key', '')}"
             located.remedy = "; ".join(filter(None, (located.remedy, other)))
         return located
@@ -85,56 +99,17 @@ class ItemRows:
                 raise self.locate(error, place) from None
             yield keyed._replace(likely="from_0") if counts_from_0 else keyed
 
-    def refuse_unread(self) -> None:
-        """Refuse a column that items plainly need but that would be passed over for its name."""
-        for name in ("context", "group", "choices"):
-            lacking = not (self.layout.has_choices if name == "choices" else self.table.has(name))
-            for header in (
-                self.spare if lacking and name in self.kind.optional and not self._is_off(name) else ()
-            ):
-                if is_misspelling(header_key(header), name):
-                    raise self._unread(f"a column {header!r} but no {name}", {name: header}, name)
-        if "key" not in self.kind.optional or self.layout.distractors:
-            return
-        if not self.layout.has_choices and not self._is_off("choices"):
-            self._refuse_unread_choices()
-        elif not self.layout.key and not self._is_off("key"):
-            sample = list(islice(self.keyed(), _SAMPLE_ROWS))
-            if not any(row.keys for row in sample) and (key := self._likely_key(sample, self.spare)):
-                raise self._unread(
-                    f"no key, but the column {key!r} names a choice in each row", {"key": key}, "key"
-                )
+    def _is_shadowed(self, header: str) -> bool:
+        return self.table.mapped.get(header_key(header), header) != header
 
-    def _refuse_unread_choices(self) -> None:
-        for word, series in find_series(self.spare).items():
-            headers = list(series.values())[: len(CHOICE_COLUMNS)]
-            if not word or len(headers) < 2:
-                continue
-            texts = zip(*(self.table.texts(header).head(_SAMPLE_ROWS) for header in headers), strict=True)
-            others = [self.headers[self.layout.key]] if self.layout.key else []
-            others += [header for header in self.spare if header not in headers]
-            key = self._likely_key([Keyed(choices, [], list(series)) for choices in texts], others)
-            if key or (len(headers) > 2 and next(iter(series)) == ascii_lowercase[0]):
-                columns = dict(zip(CHOICE_COLUMNS, headers, strict=False)) | ({"key": key} if key else {})
-                cause = f"no choices, but the columns {headers[0]!r} to {headers[-1]!r} seem to hold them"
-                raise self._unread(cause, columns, "choices")
-
-    def _likely_key(self, sample: Sequence[Keyed], headers: Iterable[str]) -> str | None:
-        for header in headers:
-            keys = self.table.texts(header).head(_SAMPLE_ROWS).tolist()
-            rows = [
-                row._replace(keys=[key]) for row, key in zip(sample, keys, strict=True) if key and row.choices
-            ]
-            varied = len({row.keys[0] for row in rows}) > 1 or len(sample) == 1
-            # Numbers could as well be ratings, unless the file gives no other account of its choices.
-            worded = not all(key.isdigit() for key in keys if key) or not self.layout.has_choices
-            if varied and worded and 2 * len(rows) > len(sample) and all(names_choices(row) for row in rows):
-                return header
-        return None
-
-    def _unread(self, finding: str, columns: Mapping[str, str], name: str) -> InputError:
-        remedy = f"if so, add {option('columns', columns)}; if not, add {mapping(name, '')}"
-        return InputError(f"{self.table.name} has {finding}", remedy=remedy)
+    def drop_unused(self) -> None:
+        """Templates number their rows before any is used. Such a row holds only numbers, in spare columns."""
+        unused = (self.table.texts(self.kind.required[0]) == "").to_numpy()
+        for header in self.table.frame.columns if unused.any() else ():
+            blank = r"[\d.\s]*" if header in self.spare or self._is_shadowed(header) else r"\s*"
+            unused = unused & as_texts(self.table.frame[header]).str.fullmatch(blank).to_numpy()
+        if unused.any() and not unused.all():
+            self.table = self.table.take(np.flatnonzero(~unused))
 
 
 def key_style(parts: Iterable[ItemRows]) -> str:
@@ -146,9 +121,8 @@ def key_style(parts: Iterable[ItemRows]) -> str:
         return MIXED
     if header_key(name) in STYLED_KEYS:
         return header_key(name).removeprefix("key_")
+    keyed = (row for part in chain([first], parts) for row in part.keyed())
     try:
-        return settle_style(
-            (row for part in chain([first], parts) for row in part.keyed()), first.headers[name]
-        )
+        return settle_style(keyed, first.headers[name])
     except ItemError as error:
         raise error.at(f"{first.table.name}, column {error.column}") from None

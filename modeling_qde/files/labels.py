@@ -52,10 +52,9 @@ def find_direction(table: Table, name: str, higher_is: str | None) -> str | None
     either = " or ".join(option("higher_is", way) for way in DIRECTIONS)
     if name not in LABELS:
         raise InputError(f"{table.name}: does a higher {header} mean easier or harder? Add {either}.")
-    named = {header_word(known): way for known, way in LABELS.items()}.get(header_word(header))
-    if (named or ("easier" if _is_share(header) else LABELS[name])) != LABELS[name]:
+    if LABELS[name] == "harder" and (_is_share(header) or header_word(header) == "glmmscore"):
         raise InputError(
-            f"{table.name}: {header!r} is read as {name}, where higher is {LABELS[name]}, but its name "
+            f"{table.name}: {header!r} is read as {name}, where higher is harder, but its name "
             f"says the opposite. {_share_hint(table, header)} To state its direction, add {either}."
         )
     return LABELS[name]

@@ -15,7 +15,7 @@ from ..model.cells import NO_BREAK_SPACES, cell_text, quoted
 from ..model.errors import InputError, option
 from ..model.headers import INVISIBLE, header_key
 from .names import OTHER_NAMES
-from .values import BadValue, refuse, to_flags, to_numbers, to_shares, to_times
+from .values import BadValue, is_numeric, refuse, to_flags, to_numbers, to_shares, to_times
 
 
 @dataclass
@@ -83,9 +83,10 @@ class Table:
         table = copy.copy(self)
         table.mapped = dict(self.mapped)
         for name, header in columns.items():
-            found = self.find(header) if header_key(header) in self._headers and header else None
-            if not header or (found and found not in self.mapped.values()):
-                table.mapped.setdefault(header_key(name), found)
+            if not header and not self.has(name):
+                table.mapped[header_key(name)] = None
+            elif header_key(header) in self._headers and self.find(header) not in self.mapped.values():
+                table.mapped.setdefault(header_key(name), self.find(header))
         return table
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Table":
@@ -158,6 +159,12 @@ class Table:
         With `percent`, a cell may have a per cent sign, and that is the value of 100%.
         """
         return self._convert(name, partial(to_shares, full=percent) if percent else to_numbers, allow_blank)
+
+    def canonical_texts(self, name: str) -> list[str]:
+        """Numbers with a decimal point and "" for a missing one; in any other column, the cells as typed."""
+        if not is_numeric(texts := self.texts(name)):
+            return texts.tolist()
+        return [cell_text(number) for number in self.numbers(name, allow_blank=True).tolist()]
 
     def flags(self, name: str, *, allow_blank: bool = False) -> np.ndarray:
         """Scores as floats from 0 to 1: 0/1, TRUE/FALSE or partial credit. An allowed blank is NaN."""

@@ -54,8 +54,8 @@ _ANSWER = """answer respuesta antwort réponse resposta risposta antwoord odpowi
 # The likeliest comes first.
 USUAL_NAMES = {
     "question": _words("""
-        question questiontext questionstem stem itemstem itemtext pregunta enunciado frage
-        fragetext énoncé pergunta questão domanda vraag pytanie otázka fråga вопрос питання soru
+        questiontext questionstem question stem itemstem itemtext enunciado pregunta fragetext
+        frage énoncé pergunta questão domanda vraag pytanie otázka fråga вопрос питання soru
         pertanyaan soal câuhỏi ερώτηση 题干 题目 題目 问题 問題文 問題 문제 السؤال"""),
     "context": _words("context passage readingpassage stimulus article contexto kontext contexte"),
     "item_id": _words("itemid questionid qid id"),
@@ -128,7 +128,7 @@ def find_layout(headers: tuple[str, ...]) -> Layout:
         words.append("")
     word = next((word for word in words if len(found.get(word, ())) > (word != "choice")), None)
     series = {} if word is None else found[word]
-    _refuse_gap(headers, word, series)
+    _refuse_gap(headers, word, series.values())
     if series and listed and header_key(listed) != "choices":
         listed = None
     distractors = [header for word in _DISTRACTOR_WORDS for header in found.get(word, {}).values()]
@@ -155,14 +155,19 @@ def find_series(headers: Iterable[str]) -> dict[str, dict[str, str]]:
 
 def _labelled(headers: Iterable[str]) -> Iterable[tuple[str, str, str]]:
     for header in headers:
-        unbracketed = re.sub(r"[(\[](\w)[)\]]\s*\Z", r"\1", header) if "(s)" not in header else header
-        if match := _LABELLED.fullmatch(header_word(unbracketed)[:100]):
+        # In "Option (A)" and "Option - A" the label is no note.
+        joined = re.sub(r"[-–:(\[] ?(\w)[)\]]?\Z", r"\1", header.strip().removesuffix("(s)"))
+        if match := _LABELLED.fullmatch(header_word(joined)[:100]):
             yield match[1], match[2], header
 
 
 def _refuse_gap(headers: Iterable[str], word: str | None, series: Collection[str]) -> None:
     """A choice after a missing one would be passed over."""
-    for stem, label, header in _labelled(headers):
-        if stem == (word or "choice") and label not in series and re.search(rf"(?i)[\W_]{label}|\d", header):
-            before = "one" if label not in ascii_lowercase else f"{stem}_{ascii_lowercase[len(series) % 26]}"
-            raise ItemError(header, f"it is a choice, but {before} before it is missing")
+    words = _CHOICE_WORDS if word is None else ("choice", word or "choice")
+    strays = [
+        header
+        for stem, label, header in _labelled(headers)
+        if stem in words and header not in series and re.search(rf"(?i)[\W_]{label}(?![\w)])|\d", header)
+    ]
+    if len(strays) > (not series) or any(header_key(header).startswith("choice_") for header in strays):
+        raise ItemError(strays[0], "it holds a choice, but the column of one before it is missing")

@@ -85,9 +85,10 @@ def _sniff(
                 ends.append((file.tell(), reader.line_num))
                 if file.buffer.tell() > _ROW_BYTES:
                     break
-        place, score = find_header(rows, known)
+        place, (matches, width) = find_header(rows, known)
         even = sum(len(row) == len(rows[place]) for row in rows[place:])
-        readings.append(((*score, even), delimiter, rows, ends))
+        # A comma is the likeliest of them to stand inside cells, so it loses a tie.
+        readings.append(((matches, width > 1, even, width, delimiter != ","), delimiter, rows, ends))
     return max(readings, key=lambda reading: reading[0])[1:]
 
 

@@ -24,7 +24,7 @@ def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
 
     try:
         with open_archive(path, "workbook") if is_zipfile(path) else nullcontext(), path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)  # which goes by the content, not by the name
+            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
             visible = [
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
             ]
