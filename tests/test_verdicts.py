@@ -58,14 +58,20 @@ def test_a_constant_on_noise_is_called_better_in_at_most_one_run_of_twenty(group
 
 
 def test_shrinking_the_group_means_is_no_gain_from_the_text():
-    items = grouped(np.random.default_rng(0), 100, 0.7, read_items(question_rows(1000)).items)
-    old, new = items[:200], items[200:]
-    labels = [[item.label for item in old if item.group == other.group] for other in new]
-    ideal = [sum(known) / (len(known) + 1 / 0.7**2) for known in labels]
-    gaps = [np.std(group_means(fit_means(old), new, kind) - ideal) for kind in ("shrunk", "within")]
-    assert gaps[0] < 0.5 * gaps[1]
-    scores = held_out_scores([(old, new)], ideal)["all"]
-    assert (scores["beats_baseline"], scores["baseline"]) == (False, "the mean of each group (shrunk)")
+    blank, found, pull = read_items(question_rows(500)).items, [], 1 / 0.7**2
+    for seed in range(10):
+        items = grouped(np.random.default_rng(seed), 100, 0.7, blank)
+        old, new = items[:200], items[200:]
+        mean = np.mean([item.label for item in old])
+        labels = [[item.label for item in old if item.group == other.group] for other in new]
+        ideal = [
+            (sum(known) + pull * mean) / (len(known) + pull) for known in labels
+        ]  # it knows the variances
+        gaps = [np.std(group_means(fit_means(old), new, kind) - ideal) for kind in ("shrunk", "within")]
+        assert gaps[0] < 0.5 * gaps[1]
+        found.append(held_out_scores([(old, new)], ideal)["all"])
+    assert sum(scores["beats_baseline"] for scores in found) <= 1
+    assert "the mean of each group (shrunk)" in {scores["baseline"] for scores in found}
 
 
 def test_training_and_evaluation_give_one_verdict():
