@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from datasets import DatasetDict, Features, Value
 
@@ -20,7 +21,7 @@ from modeling_qde.psychometrics import calibrate
 
 from .tables import split_questions, to_datasets
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger(f"modeling_qde.{__name__}")  # which the front ends show
 
 MIN_RESPONSES = 50
 _TEXTS = dict.fromkeys(("item_id", "question", "scale"), Value("string"))
@@ -47,7 +48,7 @@ def _read(config: str, data_dir: DataDir) -> DatasetDict:
     uses = Counter(items["question"])
     reasons = pd.Series([_unsuitable(text, uses[text]) for text in items["question"]], index=items.index)
     for reason, count in Counter(filter(None, reasons)).items():
-        logger.info("Left out %d of %d items: %s", count, len(items), reason)
+        logger.warning("Left out %d of %d items: %s", count, len(items), reason)
     rows = items[reasons == ""].to_dict("records")
     if not rows:
         raise InputError(
@@ -84,13 +85,14 @@ def _read_answers(path: Path) -> pd.DataFrame:
         {
             "user_id": table.texts("user_id"),
             "item_id": ("template-" + template).where(by_template, "problem-" + problem),
-            "correct": table.flags("correct", allow_blank=True),
+            "correct": np.floor(table.flags("correct", allow_blank=True)),  # only full credit is right
             "timestamp": table.times("start_time", allow_blank=True),
             "problem_id": problem,
         }
     )
     essays = table.texts("problem_type") == "open_response"
-    logger.info("Left out %d answers to open-response problems, which are not marked", essays.sum())
+    if essays.any():
+        logger.warning("Left out %d answers to open-response problems, which are not marked", essays.sum())
     return answers[~essays]
 
 

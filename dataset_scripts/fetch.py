@@ -14,7 +14,7 @@ from modeling_qde.files import atomic_file
 from modeling_qde.files.corpora import DataDir
 from modeling_qde.model.errors import InputError
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger(f"modeling_qde.{__name__}")  # which the front ends show
 
 TIMEOUT_SECONDS = 10
 MAX_DOWNLOAD_BYTES = 100_000_000

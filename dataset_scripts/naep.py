@@ -3,6 +3,7 @@
 Each subject and grade has a scale of its own, which `group` names. An item for two grades has two rows.
 """
 
+import logging
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -14,6 +15,8 @@ from modeling_qde.files.corpora import Corpus, DataDir
 
 from .fetch import Upstream
 from .tables import split_questions, to_datasets
+
+logger = logging.getLogger(f"modeling_qde.{__name__}")  # which the front ends show
 
 UPSTREAM = Upstream(
     "naep",
@@ -75,7 +78,7 @@ def _rows(subject: str, paths: dict[str, Path], difficulties: dict[tuple[str, in
         row["item_id"]: row
         for row in _records(items_file, "item_id", "stem", "options", "correct_option_index")
     }
-    return [
+    rows = [
         {
             "item_id": use["item_id"],
             "group": f"{subject}, grade {use['grade']}",
@@ -87,6 +90,9 @@ def _rows(subject: str, paths: dict[str, Path], difficulties: dict[tuple[str, in
         for use in _records(grades_file, "item_id", "grade")
         if (item := items.get(use["item_id"])) and (use["item_id"], use["grade"]) in difficulties
     ]
+    if lost := len(items.keys() - {row["item_id"] for row in rows}):
+        logger.warning("Left out %d of %d %s items: no official difficulty", lost, len(items), subject)
+    return rows
 
 
 def _records(path: Path, *columns: str) -> list[dict[str, Any]]:

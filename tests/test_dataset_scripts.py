@@ -11,6 +11,7 @@ from huggingface_hub import constants
 
 from dataset_scripts import kvl, load, naep
 from dataset_scripts.fetch import Upstream
+from modeling_qde.cli import main
 from modeling_qde.model.errors import InputError
 
 HEADER = "item_id,L1,en_target_word,en_target_pos,en_target_clue,L1_source_word,L1_context,GLMM_score\n"
@@ -130,7 +131,7 @@ def test_naep_takes_the_latest_difficulty_for_each_grade(tmp_path):
     assert {(row["group"], row["difficulty"], row["key"]) for row in rows} == expected
 
 
-def test_assistments(tmp_path):
+def test_assistments(tmp_path, monkeypatch, capsys):
     rng = np.random.default_rng(0)
     truth = dict(enumerate(np.linspace(-2, 2, 24)))
     bodies = {n: f"<p>Is {n} &lt; <b>x</b>?</p>" for n in range(20)} | {
@@ -165,6 +166,10 @@ def test_assistments(tmp_path):
     errors = [found[f"Is {n} < x?"]["difficulty"] - truth[n] for n in range(20)]
     assert np.sqrt(np.mean(np.square(errors))) < 0.3
     assert data.num_rows == {"train": 14, "validation": 2, "test": 4}
+    monkeypatch.setenv("QDE_DATA_DIR", str(tmp_path))
+    assert main(["dataset", "assistments", "--output", str(tmp_path / "export")]) == 0
+    shown = capsys.readouterr().err
+    assert "Left out 150 answers to open-response" in shown and "Left out 2 of 24 items: several" in shown
     with pytest.raises(InputError, match="ask ASSISTments"):
         load("assistments", folder)
 
