@@ -50,10 +50,42 @@ def test_awkward_questions_come_back_the_same(tmp_path):
     assert DatasetCard.load(tmp_path / "out/README.md").data.license is None
 
 
+def test_a_bank_keeps_its_keys_covariates_and_labels_precision(tmp_path):
+    rows = [
+        {
+            "Stem": f"Which is {word}?",
+            "choices": ["B", "A", "C"],
+            "key_from_0": n,
+            "Bloom": word,
+            "pct": 40 + n,
+            "se": 2,
+        }
+        for n, word in enumerate(["apply", "recall"])
+    ]
+    export_dataset(rows, tmp_path / "out", columns={"percent_correct": "pct"}, covariates=["Bloom"])
+    bank = read_items(open_dataset(tmp_path / "out")[0]["train"], labelled=True, covariates=["Bloom"])
+    assert [(i.correct, i.covariates[0][1], i.label, i.label_se) for i in bank.items] == [
+        ((0,), "apply", 40, 2),
+        ((1,), "recall", 41, 2),
+    ]
+    assert (bank.label_name, bank.higher_is) == ("percent_correct", "easier")
+    export_dataset(question_rows(3), tmp_path / "reversed", higher_is="easier")
+    with pytest.raises(InputError, match="no label column"):
+        items(open_dataset(tmp_path / "reversed")[0]["train"])
+
+
 def test_training_on_a_folder_records_no_path(encoders, tmp_path):
     export_dataset(question_rows(30), tmp_path / "bank")
     train(None, tmp_path / "model", dataset=f"{tmp_path}/bank:all", encoder=encoders(), kernel_points=8)
     assert str(tmp_path) not in (tmp_path / "model/config.json").read_text()
+
+
+def test_a_windows_drive_is_no_config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    export_dataset(vocabulary_rows(4), r"C:\data\bank")  # here, one folder with an odd name
+    assert [len(open_dataset(rf"C:\data\bank{config}")[0]["train"]) for config in ("", ":es")] == [8, 4]
+    with pytest.raises(InputError, match=r"^D:\\bank is neither a folder"):
+        open_dataset(r"D:\bank")
 
 
 def test_a_pushed_bank_opens_by_id(hub, tmp_path):
@@ -94,7 +126,7 @@ def test_restricted_data_is_never_public(hub, tmp_path, monkeypatch):
 
 def test_bad_input_is_named(tmp_path):
     export_dataset(question_rows(5), tmp_path / "out")
-    with pytest.raises(InputError, match="never replaces"):
+    with pytest.raises(InputError, match="never replaced"):
         export_dataset(tmp_path / "out/all/train.parquet", tmp_path / "out", overwrite=True)
     with pytest.raises(InputError, match="for your own items"):
         export_dataset("naep", tmp_path / "new", licence="mit")

@@ -173,7 +173,7 @@ def test_bad_input_is_named(question_model, tmp_path):
         (tmp_path, "me/model", {}, "is not a folder from"),
         (question_model, "me/model", {"merge": True}, "are for an adapter"),
         (question_model, "me/model", {"licence": "My terms"}, "Hub licence id"),
-        (question_model, "me/model", {"output": question_model, "overwrite": True}, "never replaces"),
+        (question_model, "me/model", {"output": question_model, "overwrite": True}, "never replaced"),
     ):
         with pytest.raises(InputError, match=message):
             push(path, repo_id, **options)

@@ -1,27 +1,27 @@
 """`export_dataset`: a corpus or a user's bank as Parquet files and a card, which need no loading script."""
 
 import hashlib
-import json
 import os
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean, pstdev
 
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.parquet
 from huggingface_hub import DatasetCardData
 
-from ..files import Bank, Source, atomic_folder, check_folder, read_items
+from ..files import FOLDER, Bank, Source, atomic_folder, check_output, read_items
 from ..files.corpora import find_corpus, parse_name
 from ..files.names import LABELS
-from ..model.cells import as_list, clean
 from ..model.errors import InputError, option
-from ..model.items import ITEM_TYPES, normalise_l1
+from ..model.items import ITEM_TYPES
 from ..training.sources import CARD, ORIGIN
-from ..training.workflow import check_validation
-from .markdown import NO_REPOSITORY, languages_of, render
-from .remote import check_licence
+from ..training.validation import held_apart
+from .bank_table import to_table
+from .markdown import NO_REPOSITORY, render
+from .metadata import check_licence, languages_of
 
 Configs = dict[str, dict[str, pa.Table]]
 
@@ -32,6 +32,9 @@ def export_dataset(
     *,
     validation: Source | None = None,
     columns: Mapping[str, str] | None = None,
+    covariates: Sequence[str] = (),
+    label: str | None = None,
+    higher_is: str | None = None,
     licence: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, dict[str, int]]:
@@ -43,26 +46,40 @@ def export_dataset(
         output: The folder to write.
         validation: Labelled items for a validation split.
         columns: The source's header for each of qde's column names that it lacks.
+        covariates: Further columns to keep.
+        label: The label's column, if it is not the usual one.
+        higher_is: "easier" or "harder": what a higher label means.
         licence: The Hub licence id that the card states.
         overwrite: Replace an earlier export.
 
     >>> export_dataset("kvl", "kvl-parquet")["es"]["train"]
     6091
     """
-    check_folder(output, overwrite)
+    check_output(output, FOLDER, inputs=[source, validation], overwrite=overwrite)
     check_licence(licence)
-    target = Path(output).expanduser().resolve()
-    for given in (source, validation):
-        if isinstance(given, str | os.PathLike) and target in Path(given).expanduser().resolve().parents:
-            raise InputError(f"{output} holds {given}, which exporting never replaces; name another folder")
-    corpus = None
+    reading = {"columns": columns, "covariates": covariates, "label": label, "higher_is": higher_is}
     if isinstance(source, str) and find_corpus(source):
-        if validation is not None or columns or licence:
-            names = ", ".join(map(option, ("validation", "columns", "licence")))
-            raise InputError(f"{names} are for your own items, not for {source}")
+        if given := [name for name, value in (reading | {"licence": licence}).items() if value] + [
+            "validation"
+        ] * (validation is not None):
+            raise InputError(f"{option(given[0])} is for your own items, not for {source}")
         corpus, configs = _from_corpus(source)
+        label = next(name for name in LABELS if name in _first(configs).column_names)
+        higher_is = LABELS[label]
     else:
-        configs = _from_bank(source, validation, columns)
+        read = partial(
+            read_items,
+            labelled=True,
+            columns=columns,
+            covariates=covariates,
+            label=label,
+            higher_is=higher_is,
+        )
+        corpus, bank = None, read(source)
+        label, higher_is = bank.label_name or "", bank.higher_is
+        if LABELS.get(label, higher_is) != higher_is:  # its name would tell later readers the opposite
+            label = "label"
+        configs = _from_bank(bank, None if validation is None else read(validation, task=bank.task), label)
     with atomic_folder(output, overwrite) as folder:
         checksum = hashlib.sha256()
         for config, splits in configs.items():
@@ -70,7 +87,8 @@ def export_dataset(
             for split, table in splits.items():
                 pyarrow.parquet.write_table(table, folder / _file(config, split))
                 checksum.update((folder / _file(config, split)).read_bytes())
-        (folder / CARD).write_text(_card(configs, corpus, licence, checksum.hexdigest()), encoding="utf-8")
+        card = _card(configs, corpus, licence, checksum.hexdigest(), label, higher_is)
+        (folder / CARD).write_text(card, encoding="utf-8")
     return {
         config: {split: len(rows) for split, rows in splits.items()} for config, splits in configs.items()
     }
@@ -88,54 +106,36 @@ def _from_corpus(name: str) -> tuple[str, Configs]:
     }
 
 
-def _from_bank(source: Source, validation: Source | None, columns: Mapping[str, str] | None) -> Configs:
+def _from_bank(bank: Bank, validation: Bank | None, label: str) -> Configs:
     """All the items, and each L1's apart where there are several."""
-    banks = {"train": (bank := read_items(source, labelled=True, columns=columns))}
-    if validation is not None:
-        banks["validation"] = read_items(validation, labelled=True, columns=columns, task=bank.task)
-        check_validation(bank, banks["validation"])
-    kind = ITEM_TYPES[bank.task]
-    names = [n for n in (*kind.required, *kind.optional) if any(b.table.has(n) for b in banks.values())]
-    configs = {"all": {split: _table(part, names) for split, part in banks.items()}}
-    l1s = sorted({item.stratum for item in bank.items if "L1" in names})
+    others = held_apart(bank, validation).items if validation else []
+    table = to_table([*bank.items, *others], label)
+    splits = {"train": table[: len(bank)]} | ({"validation": table[len(bank) :]} if others else {})
+    configs, l1s = {"all": splits}, _l1s(table)
     for l1 in l1s if len(l1s) > 1 else ():
         if re.fullmatch(r"[a-z][a-z0-9-]{0,30}", l1) and l1 not in configs:  # it also names a folder
-            rows = {split: [l1 == item.stratum for item in part.items] for split, part in banks.items()}
-            configs[l1] = {s: configs["all"][s].filter(mask) for s, mask in rows.items() if any(mask)}
+            parts = {split: rows.filter(pyarrow.compute.field("L1") == l1) for split, rows in splits.items()}
+            configs[l1] = {split: rows for split, rows in parts.items() if len(rows)}
     return configs
 
 
-def _table(bank: Bank, names: list[str]) -> pa.Table:
-    # Cells keep their markup: cleaning a second time, when they are read back, would change `&lt;b&gt;`.
-    table, written = bank.table, {}
-    for name in names:
-        cells = table.frame[table.header(name)].tolist() if table.has(name) else [None] * len(bank)
-        if name == "choices":
-            lists = [[_text(entry, name) for entry in as_list(cell) or ()] for cell in cells]
-            written[name] = pa.array(lists, pa.list_(pa.string()))
-        else:
-            written[name] = pa.array([_text(cell, name) for cell in cells], pa.string())
-    return pa.table(written | {bank.label_name: pa.array([item.label for item in bank.items], pa.float64())})
+def _l1s(table: pa.Table) -> list[str]:
+    return sorted(set(table["L1"].to_pylist())) if "L1" in table.column_names else []
 
 
-def _text(cell: object, name: str) -> str:
-    if isinstance(cell, str):
-        return cell
-    if (entries := as_list(cell)) is not None:  # several keys
-        return json.dumps([_text(entry, name) for entry in entries], ensure_ascii=False)
-    return clean(cell, name)
+def _first(configs: Configs) -> pa.Table:
+    return next(iter(next(iter(configs.values())).values()))
 
 
-def _card(configs: Configs, name: str | None, licence: str | None, checksum: str) -> str:
-    corpus = find_corpus(name or "")
-    first = next(iter(next(iter(configs.values())).values()))
-    label = next(column for column in LABELS if column in first.column_names)
+def _card(
+    configs: Configs, name: str | None, licence: str | None, checksum: str, label: str, higher_is: str | None
+) -> str:
+    corpus, first = find_corpus(name or ""), _first(configs)
     task = next(task for task, kind in ITEM_TYPES.items() if kind.required[0] in first.column_names)
-    l1s = sorted(set(map(normalise_l1, first["L1"].to_pylist()))) if "L1" in first.column_names else []
     title, licence = (corpus.title, corpus.licence) if corpus else ("An item bank", licence)
     metadata = DatasetCardData(
         pretty_name=title,
-        language=list(corpus.languages) if corpus else languages_of(l1s),
+        language=list(corpus.languages) if corpus else languages_of(_l1s(first)),
         license=licence,
         tags=["qde", "item-difficulty", "education"],
         configs=[
@@ -158,7 +158,8 @@ def _card(configs: Configs, name: str | None, licence: str | None, checksum: str
         place=NO_REPOSITORY,
         task=task,
         label=label,
-        higher_is=LABELS[label],
+        higher_is=higher_is,
+        is_usual_label=label in LABELS,
         corpus=corpus,
         licence=licence,
         configs=list(configs),

@@ -15,6 +15,7 @@ from ..model.records import Run
 from ..pretrained.models import ADAPTER_FILE, load_model, quiet
 from ..training.sources import CARD, ORIGIN, data_files, read_folder, read_metadata
 from .markdown import NO_REPOSITORY
+from .metadata import check_metadata
 from .model_card import model_card
 from .remote import check_repo_id, explained, is_repo_id
 from .verification import verify
@@ -25,7 +26,7 @@ ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetens
 def kind_of(source: Path | None) -> str:
     if source is None:
         return "model"
-    if (source / ADAPTER_FILE).is_file():
+    if (source / ADAPTER_CONFIG).is_file():
         return "adapter"
     if (source / "config.json").is_file():
         return "model"
@@ -47,6 +48,10 @@ def export_model(source: Path | None, folder: Path, repo_id: str, licence: str |
 def export_adapter(
     source: Path, folder: Path, repo_id: str, licence: str | None, base: str | None, public: bool
 ) -> None:
+    if not (source / ADAPTER_FILE).is_file():
+        raise InputError(
+            f"{source} is not from `qde adapt`", remedy=f"publish it with {option('merge', True)}"
+        )
     try:
         settings, facts = (json.loads((source / n).read_bytes()) for n in (ADAPTER_CONFIG, ADAPTER_FILE))
     except ValueError as error:
@@ -62,11 +67,9 @@ def export_adapter(
     with tempfile.TemporaryDirectory(dir=folder.parent) as copy:
         # The check reads the Hub's weights with this package's code, so that no code from the Hub is run.
         model = load_model(base)
-        # Merging and further training keep the salt, and change the record.
-        if (model.config.seen_salt, model.config.run) != (
-            facts["base_id"],
-            Run.from_json(facts["record"]).base,
-        ):
+        # In format 1, merging and further training kept the id, and changed only the record.
+        trained_on = facts["base_id"], Run.from_json(facts["record"]).base
+        if (model.config.base_id, model.config.run) != trained_on:
             raise InputError(f"{base} is not the model that {source} was trained on")
         with quiet():
             model.save_pretrained(copy)
@@ -113,9 +116,9 @@ def check_terms(source: Path, public: bool) -> None:
 
 def export_data(source: Path, folder: Path, repo_id: str) -> None:
     """A dataset's card, and the Parquet files that it names."""
-    for config in [
-        str(part.get("config_name")) for part in read_metadata(source / CARD).get("configs", ())
-    ] or [""]:
+    card = (source / CARD).read_text(encoding="utf-8")
+    check_metadata(card, str(source / CARD))
+    for config in [part["config_name"] for part in read_metadata(source / CARD).get("configs", ())] or [""]:
         read_folder(source, config, str(source))
         for path in map(Path, chain(*data_files(source, config, str(source))[1].values())):
             if not path.is_relative_to(source.resolve()) or ".." in path.parts:
@@ -123,5 +126,4 @@ def export_data(source: Path, folder: Path, repo_id: str) -> None:
             target = folder / path.relative_to(source.resolve())
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
-    card = (source / CARD).read_text(encoding="utf-8")
     (folder / CARD).write_text(card.replace(NO_REPOSITORY, repo_id), encoding="utf-8")

@@ -7,21 +7,20 @@ from pathlib import Path
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from ..files import atomic_file
+from ..files import TextOutput, atomic_file, check_output
 from ..files.corpora import find_corpus
-from ..model.configuration_qde import DifficultyConfig
-from ..model.errors import InputError, option
-from ..model.intervals import DEFAULT_LEVEL, half_width
+from ..model.configuration_qde import OLDEST_TRANSFORMERS, DifficultyConfig
+from ..model.intervals import DEFAULT_LEVEL, half_width, of_form
 from ..model.records import ALL, HELD_OUT, Origin, Scores
 from ..pretrained.models import is_adapter, load_model, read_config
 from ..pretrained.packaged.assembly import PACKED
 from ..training.adapt import SETTINGS
-from ..training.recipe import Recipe
 from ..training.results import verdict
-from .markdown import NO_REPOSITORY, languages_of, render
+from .markdown import NO_REPOSITORY, render
+from .metadata import languages_of
 from .provenance import choose_licence, encoder_of, is_non_commercial, parts_of, title_of
 from .remote import check_repo_id
-from .verification import required_libraries
+from .verification import example_items, required_libraries
 
 METRICS = {
     "rmse": "RMSE",
@@ -61,20 +60,14 @@ def write_card(
 
     >>> write_card("my-model", "model_cards/my-model.md", repo_id="me/my-model")
     """
-    target = Path(output).expanduser()
-    if target.suffix.lower() != ".md":
-        raise InputError(f"{output}: a card's name must end in .md")
-    if target.exists() and not overwrite:
-        raise InputError(
-            f"{output} already exists", remedy=f"name a new file, or add {option('overwrite', True)}"
-        )
+    check_output(output, TextOutput((".md",)), overwrite=overwrite)
     if repo_id:
         check_repo_id(repo_id)
     source = PACKED if model is None else Path(model).expanduser()
     adapter = is_adapter(source)
     config = read_config(source) if source.is_dir() and not adapter else load_model(source).config
     card = model_card(config, repo_id, licence, adapter=adapter)
-    with atomic_file(target) as path:
+    with atomic_file(output) as path:
         path.write_text(card, encoding="utf-8")
 
 
@@ -104,7 +97,6 @@ def model_card(
         datasets=[name for name in corpora if name and not corpora[name]] or None,
         eval_results=[result for split in splits for result in _eval_results(run.dataset, split)] or None,
     )
-    widths = {s: half_width(config.intervals, s, DEFAULT_LEVEL) for s in config.strata}
     return render(
         f"{config.task}.md",
         metadata,
@@ -120,9 +112,10 @@ def model_card(
         metrics=METRICS,
         verdict=verdict(config) if HELD_OUT in run.results else None,
         level=f"{DEFAULT_LEVEL:.0%}",
-        widths={stratum or ALL: width for stratum, width in widths.items() if width is not None},
+        widths=_widths(config),
         libraries=required_libraries(config, adapter),
-        example=json.dumps(config.example_items()[0], ensure_ascii=False, indent=4),
+        oldest=OLDEST_TRANSFORMERS,
+        example=json.dumps(example_items(config)[0], ensure_ascii=False, indent=4),
         settings=_settings(config),
         parts=parts,
         licence=licence,
@@ -160,7 +153,7 @@ def _eval_results(data: Origin, split: Measured) -> list[EvalResult]:
             task_name="Item difficulty estimation",
             dataset_type=data.name or "private",
             dataset_name=f"{title_of(data)}; the {split.name} items {split.role}",
-            dataset_config=" ".join(stratum.split()),
+            dataset_config=" ".join(stratum.split()) or None,
             dataset_split=split.name,
             metric_type=metric,
             metric_name=title,
@@ -172,13 +165,20 @@ def _eval_results(data: Origin, split: Measured) -> list[EvalResult]:
     ]
 
 
+def _widths(config: DifficultyConfig) -> dict[str, dict[str, float | None]]:
+    """Half an interval's width, by stratum and by how complete the item is."""
+    widths = {
+        stratum or ALL: {
+            form: half_width(of_form(config.intervals, form), stratum, DEFAULT_LEVEL)
+            for form in config.served_forms
+        }
+        for stratum in config.strata
+    }
+    return {stratum: by_form for stratum, by_form in widths.items() if any(by_form.values())}
+
+
 def _settings(config: DifficultyConfig) -> dict[str, object]:
     """The settings that took effect in the last run."""
-    recorded = config.run.settings
-    fields = Recipe.__dataclass_fields__
-    names = SETTINGS if config.run.base else fields
-    return {
-        name: recorded[name]
-        for name in names
-        if recorded.get(name) not in (None, []) and fields[name].metadata.get("task") in (None, config.task)
-    }
+    run = config.run
+    names = SETTINGS if run.base else sorted(run.settings)
+    return {name: run.settings[name] for name in names if run.settings.get(name) not in (None, [])}

@@ -10,7 +10,8 @@ from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError
 from ..model.records import Origin, Run
 from ..pretrained.packaged.word_table import SOURCES
-from .remote import HUB_ERRORS, check_licence
+from .metadata import LICENCES, check_licence
+from .remote import HUB_ERRORS
 
 PERMISSIVE = {"apache-2.0", "mit", "bsd-2-clause", "bsd-3-clause", "cc0-1.0", "cc-by-4.0"}
 
@@ -79,4 +80,8 @@ def choose_licence(parts: list[Part], given: str | None) -> str | None:
     binding = {part.licence for part in parts if part.licence} - PERMISSIVE
     # Restrictions pass to whatever is built on the data; a permission does not cover other data beside it.
     follows = binding or of_data
-    return follows.pop() if len(follows) == 1 and follows <= of_data - {"other", "unknown"} else None
+    return (
+        follows.pop()
+        if len(follows) == 1 and follows <= (of_data & LICENCES) - {"other", "unknown"}
+        else None
+    )

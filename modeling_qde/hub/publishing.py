@@ -5,11 +5,12 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import atomic_folder, check_folder
+from ..files import FOLDER, atomic_folder, check_output
 from ..model.errors import InputError, option
 from .export import check_terms, export_adapter, export_data, export_model, kind_of
-from .remote import check_licence, check_repo_id
-from .upload import Destination, files_in
+from .metadata import check_licence
+from .remote import check_repo_id
+from .upload import Destination
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,7 @@ def push(
             )
         check_terms(source, public)
     if output is not None:
-        check_folder(output, overwrite)
-        if source and source.resolve().is_relative_to(Path(output).expanduser().resolve()):
-            raise InputError(
-                f"{output} holds the {kind}, which exporting never replaces; name another folder"
-            )
+        check_output(output, FOLDER, inputs=[source, base], overwrite=overwrite)
     destination = Destination(repo_id, "model" if merge else kind, public, replace)
     if not dry_run:
         destination.check()
@@ -80,5 +77,7 @@ def push(
                 export_adapter(source, folder, repo_id, licence, base, public)
             else:
                 export_data(source, folder, repo_id)
-        files = {name: (kept / name).stat().st_size for name in files_in(kept)}
-        return Published(destination.kind, files, None if dry_run else destination.upload(kept))
+            # The kept folder may also hold the user's files, which must not go along.
+            written = sorted(path for path in folder.rglob("*") if path.is_file())
+            files = {path.relative_to(folder).as_posix(): path.stat().st_size for path in written}
+        return Published(destination.kind, files, None if dry_run else destination.upload(kept, list(files)))

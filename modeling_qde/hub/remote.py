@@ -1,13 +1,12 @@
 """The Hub's names, and its failures in plain words."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, HTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import validate_repo_id
 
-from ..model.errors import InputError, option
+from ..model.errors import InputError
 
 HUB_ERRORS = (OSError, HTTPError)
 
@@ -23,11 +22,6 @@ def is_repo_id(name: str) -> bool:
 def check_repo_id(name: str) -> None:
     if not is_repo_id(name):
         raise InputError(f"{name!r} is not a Hub repository id, which has the form OWNER/NAME")
-
-
-def check_licence(licence: str | None) -> None:
-    if licence is not None and not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", licence):
-        raise InputError(f"{option('licence')} takes a Hub licence id, such as cc-by-4.0, not {licence!r}")
 
 
 @contextmanager
@@ -50,4 +44,12 @@ def explained(repo_id: str) -> Iterator[None]:
         raise InputError(
             f"the connection to the Hub failed ({error}). An upload arrives whole or not at all, "
             "so it is safe to run the command again"
+        ) from None
+    except InputError:
+        raise
+    except (RuntimeError, ValueError) as error:  # how the client reports a large file that did not arrive
+        reason = " ".join(f"{error} {error.__cause__ or ''}".split())
+        raise InputError(
+            f"the upload to {repo_id} failed, and nothing was committed ({reason})",
+            remedy="it is safe to run the command again",
         ) from None

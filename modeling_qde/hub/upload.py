@@ -11,9 +11,11 @@ from huggingface_hub import (
     DatasetInfo,
     HfApi,
     ModelInfo,
+    constants,
     get_token,
 )
 from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.utils import build_hf_headers, get_session, hf_raise_for_status
 
 from ..model.errors import InputError, option
 from ..pretrained.models import ADAPTER_FILE
@@ -24,10 +26,6 @@ RepoInfo = ModelInfo | DatasetInfo
 HUB_FILES = {".gitattributes"}  # what a new repository starts with
 # For each kind of export, the small file that tells one from another.
 MARKERS = {"model": "config.json", "adapter": ADAPTER_FILE, "dataset": CARD}
-
-
-def files_in(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
 def identity(marker: Path) -> object:
@@ -59,10 +57,11 @@ class Destination:
         with explained(self.repo_id), suppress(RepositoryNotFoundError):
             self._inspect(HfApi())
 
-    def upload(self, folder: Path) -> str:
-        """Commit the folder's files, and return the repository's address."""
-        api, ours = HfApi(), files_in(folder)
+    def upload(self, folder: Path, ours: list[str]) -> str:
+        """Commit those of the folder's files, and return the repository's address."""
+        api = HfApi()
         with explained(self.repo_id):
+            self._validate((folder / CARD).read_text(encoding="utf-8"))
             url = api.create_repo(
                 self.repo_id, repo_type=self.repo_type, private=not self.public, exist_ok=True
             )
@@ -82,6 +81,20 @@ class Destination:
                 parent_commit=info.sha,
             )
         return str(url)
+
+    def _validate(self, card: str) -> None:
+        """Ask about the card first, so that a refusal leaves no empty repository.
+
+        `RepoCard.validate` would write the metadata anew, without the quotes that keep 08 a text.
+        """
+        asked = {"content": card, "repoType": self.repo_type}
+        answer = get_session().post(
+            f"{constants.ENDPOINT}/api/validate-yaml", json=asked, headers=build_hf_headers()
+        )
+        if answer.status_code == 400:
+            reasons = "; ".join(str(error.get("message")) for error in answer.json().get("errors", ()))
+            raise InputError(f"the Hub refuses the card's metadata, so nothing was uploaded: {reasons}")
+        hf_raise_for_status(answer)
 
     def _inspect(self, api: HfApi) -> RepoInfo:
         info = api.dataset_info(self.repo_id) if self.kind == "dataset" else api.model_info(self.repo_id)

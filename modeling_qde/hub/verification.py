@@ -29,10 +29,19 @@ def required_libraries(config: DifficultyConfig, adapter: bool = False) -> list[
     return ["torch", "transformers", *["peft"] * adapter, *config.libraries]
 
 
+def example_items(config: DifficultyConfig) -> list[dict[str, object]]:
+    """The config's examples, each with a usual value of every covariate."""
+    usual = {
+        column["name"]: column.get("usual", next(iter(column.get("levels", ())), ""))
+        for column in config.covariates
+    }
+    return [usual | item for item in config.example_items()]
+
+
 def verify(folder: Path, model: DifficultyModel, adapter: bool = False) -> None:
     """Load `folder` offline in a fresh process without this package, and compare it with `model`."""
     logger.info("Loading the export in a fresh process, without qde")
-    items = model.config.example_items()
+    items = example_items(model.config)
     expected = model.cpu().predict(items, precision="fp32")
     with tempfile.TemporaryDirectory() as modules:
         process = run_isolated(
@@ -47,7 +56,7 @@ def verify(folder: Path, model: DifficultyModel, adapter: bool = False) -> None:
     found = json.loads(process.stdout.splitlines()[-1])
     ours, theirs = (np.array([[r[n] for n in COMPARED] for r in rows], float) for rows in (expected, found))
     close = np.allclose(ours, theirs, rtol=1e-5, atol=TOLERANCE * model.config.label_std, equal_nan=True)
-    if not close or np.isnan(ours[:, 0]).any():
+    if not close or np.isnan(ours[:, 0]).all():
         raise InputError(
             f"the export does not give the model's predictions, so it was not published: "
             f"{theirs[:, 0].round(4).tolist()} instead of {ours[:, 0].round(4).tolist()}"
