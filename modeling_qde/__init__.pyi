@@ -14,6 +14,7 @@ from .prediction import predict as predict
 from .pretrained import load_model as load_model
 from .pretrained.packaged.assembly import default_model_path as default_model_path
 from .psychometrics import calibrate as calibrate
+from .rating.workflow import rate as rate
 from .training.adapt import adapt as adapt
 from .training.pretrain import pretrain as pretrain
 from .training.workflow import train as train

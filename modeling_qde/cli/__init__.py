@@ -25,6 +25,7 @@ COMMANDS = (
     "train",
     "evaluate",
     "calibrate",
+    "rate",
     "adapt",
     "pretrain",
     "experiment",
