@@ -68,6 +68,18 @@ def add_precision(parser: argparse._ActionsContainer) -> None:
     )
 
 
+def names(text: str) -> list[str]:
+    """The entries of a flag's `A,B`."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def add_label(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--label", metavar="COLUMN", help="the column to learn, if not the usual one")
+    parser.add_argument(
+        "--higher-is", choices=("harder", "easier"), help="for a label whose name does not say"
+    )
+
+
 def _setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -81,6 +93,7 @@ def _setting(text: str) -> tuple[str, Any]:
 # The recipe settings that have a flag of their own.
 _FLAGS: dict[str, dict[str, Any]] = {
     "encoder": {"help": "a Hub id or a folder"},
+    "covariates": {"type": names, "metavar": "A,B", "help": "columns to learn from beside the text"},
     "epochs": {"type": float},
     "seed": {"type": int},
     "batch_size": {"type": int},

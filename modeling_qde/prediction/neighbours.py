@@ -1,5 +1,6 @@
 """The calibrated items that a model finds most like a new one."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ class Neighbours:
     neighbours come from the item's own wherever the bank has it."""
 
     def __init__(self, model: DifficultyModel, bank: Bank, count: int, precision: str) -> None:
-        if bank.higher_is != model.config.higher_is:
+        if bank.higher_is and bank.higher_is != model.config.higher_is:
             raise InputError(
                 f"in {bank.table.name} a higher {bank.label_name} is {bank.higher_is}, but the model's "
                 f"higher values are {model.config.higher_is}; name a bank on the model's scale"
@@ -31,7 +32,11 @@ class Neighbours:
 
     def _read(self, items: Sequence[Item]) -> tuple[torch.Tensor, torch.Tensor]:
         model = self.model
-        examples = after_readers(model, model.processor.encode(items), self.precision)
+        # An item that the model cannot estimate is still compared, as far as it goes.
+        forms = dict.fromkeys(items[0].forms, model.config.served_forms[0]) | model.config.forms
+        config = copy.copy(model.settings)
+        config.forms = forms
+        examples = after_readers(model, model.processor.with_config(config).encode(items), self.precision)
         strata = torch.tensor([self.numbers.get(item.stratum, -1) for item in items])
         return run_batches(model, examples, model.embed, self.precision), strata
 

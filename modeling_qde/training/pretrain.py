@@ -5,7 +5,8 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..files import atomic_folder, check_folder, read_text
+from ..files import FOLDER as FOLDER_OUTPUT
+from ..files import atomic_folder, check_output, read_text
 from ..model.errors import InputError
 from ..processes import is_writer
 from .recipe import FOLDER, Recipe, load_recipe
@@ -36,7 +37,7 @@ def pretrain(
 
     >>> pretrain("lectures/", "my-encoder", encoder="distilbert/distilbert-base-uncased")
     """
-    check_folder(output, overwrite)
+    check_output(output, FOLDER_OUTPUT, inputs=[settings.get("encoder")], overwrite=overwrite)
     recipe = pretraining_recipe(settings)
     return pretrain_on(read_paragraphs(documents), recipe, output, overwrite)
 

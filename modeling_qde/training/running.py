@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ..files import Bank, item_groups
+from ..files import Bank, explain_full_disk, item_groups
 from ..model.errors import FailedTraining, InputError
 from ..processes import is_writer
 from .recipe import Recipe
@@ -45,7 +45,8 @@ def checkpoint_folder(output: str | os.PathLike[str], *run: object) -> Iterator[
             folder.parent.rmdir()
 
     try:
-        yield folder
+        with explain_full_disk(folder):
+            yield folder
     except FailedTraining:
         remove()
         raise
