@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -240,7 +240,7 @@ def measure_intervals(model: PreTrainedModel, rows: list[Any]) -> Intervals | No
         values = estimates(model, model.processor.encode(held), "auto").tolist() if held else []
         errors = [value - item.label for value, item in zip(values, held, strict=True)]
         by_form[form] = intervals_for(
-            model, form, held, errors, len({item.family or item.family_key for item in held})
+            model, form, held, errors, [item.family or item.family_key for item in held]
         )
     if (intervals := join_forms(by_form)) is None:
         raise InputError(
@@ -254,9 +254,12 @@ def intervals_for(
     form: str,
     items: Sequence[Item],
     errors: Sequence[float],
-    families: int,
+    families: Sequence[Hashable],
     spread: dict[str, float] | None = None,
 ) -> Intervals | None:
     strata, conditions = [item.stratum for item in items], [condition_of(model, item) for item in items]
+    digits = (
+        5 if model.config.public_data else 2
+    )  # an exact score would match one item's error, and so its key
     most = MAX_SCORES if form == model.config.served_forms[0] else MAX_REDUCED_SCORES
-    return calibrate_intervals(errors, strata, families, spread, conditions, most)
+    return calibrate_intervals(errors, strata, families, spread, conditions, most, digits)

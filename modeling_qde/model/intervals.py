@@ -1,8 +1,11 @@
 """Split conformal intervals: from the errors on items that a model did not train on."""
 
+import decimal
 import math
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import accumulate
 from statistics import fmean
 from typing import Any
 
@@ -26,7 +29,7 @@ def spreads(
         squares[stratum].append(error**2)
     overall = fmean(error**2 for error in errors) or 1.0
     return {
-        stratum: math.sqrt((sum(within) / overall + pooled_rows) / (len(within) + pooled_rows))
+        stratum: round(math.sqrt((sum(within) / overall + pooled_rows) / (len(within) + pooled_rows)), 2)
         for stratum, within in squares.items()
     }
 
@@ -43,33 +46,35 @@ def from_logit(value: float, limit: int) -> float:
 def calibrate_intervals(
     errors: Sequence[float],
     strata: Sequence[str],
-    items: int,
+    families: Sequence[Hashable],
     spread: dict[str, float] | None = None,
-    conditions: Sequence[str] = (),
+    conditions: Sequence[str] | None = None,
     most_scores: int = MAX_SCORES,
+    digits: int = 5,
 ) -> Intervals | None:
-    """What a config stores, or None when fewer than `MIN_ITEMS` distinct items gave errors.
+    """What a config stores, or None when fewer than `MIN_ITEMS` families gave errors.
 
-    `conditions` say what each row lacks, such as a covariate. One that is common gets a width of its own.
+    Each family counts once, however many rows it has. `conditions` say what each row lacks, such as a
+    covariate, and a common one gets a width of its own. Scores are rounded up to `digits` significant ones.
     """
-    if items < MIN_ITEMS:
+    if (count := len(set(families))) < MIN_ITEMS:
         return None
-    spread = spread or spreads(errors, strata)
+    spread, conditions = spread or spreads(errors, strata), conditions or [""] * len(errors)
     scores = [abs(e) / spread.get(s, 1.0) for e, s in zip(errors, strata, strict=True)]
-    widths = {"": 1.0}
-    if any(conditions):
-        widths, counts = spreads(scores, conditions, pooled_rows=0), Counter(conditions)
-        scores = [
-            score / (widths[c] or 1)
-            for score, c in zip(scores, conditions, strict=True)
-            if counts[c] >= MIN_ITEMS
-        ]
-        widths = {condition: width for condition, width in widths.items() if counts[condition] >= MIN_ITEMS}
-    scores.sort()
-    if len(scores) > most_scores:
-        ranks = (math.ceil(k * (len(scores) + 1) / (most_scores + 1)) for k in range(1, most_scores + 1))
-        scores = [scores[rank - 1] for rank in ranks]
-    return {"items": items, "spread": spread, "conditions": widths, "scores": [round(s, 5) for s in scores]}
+    widths, rows = spreads(scores, conditions, pooled_rows=0), Counter(conditions)
+    widths = {condition: width or 1.0 for condition, width in widths.items() if rows[condition] >= MIN_ITEMS}
+    kept = [
+        (x / widths[c], family)
+        for x, c, family in zip(scores, conditions, families, strict=True)
+        if c in widths
+    ]
+    kept.sort(key=lambda pair: pair[0])
+    sizes = Counter(family for _, family in kept)
+    below, size = list(accumulate(1 / sizes[family] for _, family in kept)), min(len(sizes), most_scores)
+    ranks = (min(k * (len(sizes) + 1) / (size + 1), len(sizes)) for k in range(1, size + 1))
+    upward = decimal.Context(digits, decimal.ROUND_UP)
+    quantiles = [float(upward.create_decimal(f"{kept[bisect(below, rank - 1e-6)][0]:.7g}")) for rank in ranks]
+    return {"items": count, "spread": spread, "conditions": widths, "scores": quantiles}
 
 
 def join_forms(by_form: Mapping[str, Intervals | None]) -> Intervals | None:
@@ -97,7 +102,9 @@ def half_width(intervals: Intervals | None, stratum: str, level: float, conditio
 
 def why_no_interval(intervals: Intervals | None, stratum: str, level: float, condition: str = "") -> str:
     if intervals is None:
-        return f"the errors of these weights were not measured on {MIN_ITEMS} or more held-out items"
+        return (
+            f"the errors of these weights were not measured on {MIN_ITEMS} or more unrelated held-out items"
+        )
     if stratum not in intervals["spread"] and "other_spread" not in intervals:
         return f"the model's errors were not measured for {stratum!r}"
     if condition not in _widths(intervals):

@@ -38,6 +38,7 @@ class Item:
     shown: ClassVar[tuple[str, ...]]  # the fields by which a person knows the item in a table
     stratum_column: ClassVar[str]
     averages_strata: ClassVar[bool] = False  # whether the headline error is the mean of the strata's
+    guessable: ClassVar[bool] = False  # whether a dictionary can find an item that has no sentence
     open_strata: ClassVar[bool] = False  # whether a stratum that training never met is ordinary
     # The degrees of completeness, most complete first, each with the fields that it leaves blank.
     forms: ClassVar[Mapping[str, tuple[str, ...]]] = {FULL: ()}
@@ -70,6 +71,11 @@ class Item:
     @property
     def identity(self) -> str:
         """What two rows share exactly when they are the same item. It says nothing of a question's key."""
+        raise NotImplementedError
+
+    @property
+    def blind_texts(self) -> tuple[str, ...]:
+        """The item's texts, without any that shows its key or target word."""
         raise NotImplementedError
 
     @property
@@ -141,7 +147,7 @@ class VocabularyItem(Item):
     optional = ("L1_source_word", "L1_context", "en_target_clue", "en_target_pos", "item_id", "family")
     shown = ("L1", "L1_source_word", "en_target_word")
     stratum_column = "L1"
-    averages_strata = True
+    averages_strata = guessable = True
     forms: ClassVar = {FULL: (), NO_CONTEXT: ("L1_context",), WORD_ONLY: ("L1_source_word", "L1_context")}
 
     @classmethod
@@ -170,6 +176,10 @@ class VocabularyItem(Item):
     @property
     def identity(self) -> str:
         return "\n".join(map(_plain, (self.L1, self.L1_source_word, self.L1_context, self.en_target_word)))
+
+    @property
+    def blind_texts(self) -> tuple[str, ...]:
+        return self.L1, self.L1_source_word, self.L1_context
 
     @property
     def title(self) -> str:
@@ -248,6 +258,14 @@ class QuestionItem(Item):
     def identity(self) -> str:
         # Test forms shuffle the choices of one question.
         return _plain(" ".join((self.context, self.question, *sorted(map(_plain, self.choices)))))
+
+    @property
+    def blind_texts(self) -> tuple[str, ...]:
+        return (
+            self.context,
+            self.question,
+            *(sorted(self.choices) if len(self.correct) < len(self.choices) else ()),
+        )
 
     @property
     def title(self) -> str:

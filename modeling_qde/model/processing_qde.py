@@ -145,11 +145,7 @@ class DifficultyProcessor:
         return list(dict.fromkeys((*COMMON_INPUTS, *of_sources)))
 
     def _mapped(self, row: Example) -> Example:
-        lists = {
-            n: row[n].tolist() if hasattr(row[n], "tolist") else row[n]
-            for n in self.input_names()
-            if n in row
-        }
+        lists = {name: _as_lists(row[name]) for name in self.input_names() if name in row}
         is_batch_of_one = isinstance(lists["input_ids"][0], list)
         return {
             name: value[0] if is_batch_of_one else value for name, value in lists.items() if name != "labels"
@@ -222,6 +218,16 @@ class DifficultyProcessor:
     @classmethod
     def register_for_auto_class(cls, auto_class: str = "") -> None:
         """`AutoProcessor` calls this; `save_pretrained` writes the code in any case."""
+
+
+def _as_lists(value: Any) -> Any:
+    return (
+        list(map(_as_lists, value))
+        if isinstance(value, list)
+        else value.tolist()
+        if hasattr(value, "tolist")
+        else value
+    )
 
 
 def _shared_names(examples: Sequence[Example]) -> list[str]:

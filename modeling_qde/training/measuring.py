@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import item_groups
+from ..files.splits import families_among
 from ..metrics.errors import rmse
 from ..metrics.means import fit_means
 from ..model.inference import intervals_for
@@ -55,12 +55,14 @@ def record_held_out(model: DifficultyModel, by_form: Mapping[str, HeldOut], labe
     """Calibrate each form's intervals, and record the errors of the most complete, on the user's scale."""
     config, intervals = model.config, {}
     for form, held in by_form.items():
-        families = len(set(item_groups(held.items))) if held.items else 0
+        families = families_among(held.items, held.splits[0][0])[: len(held.items)].tolist()
         found = intervals[form] = intervals_for(
             model, form, held.items, held.errors.tolist(), families, held.spread
         )
         if found and config.item_type.open_strata:
-            ratio = 1.0 if held.ungrouped is None else rmse(held.ungrouped) / (rmse(held.errors) or 1)
+            ratio = (
+                1.0 if held.ungrouped is None else round(rmse(held.ungrouped) / (rmse(held.errors) or 1), 2)
+            )
             found["other_spread"] = max(1.0, ratio)
     config.intervals, config.label_limit = join_forms(intervals), label_limit
 

@@ -113,6 +113,8 @@ def load_recipe(task: str, name: str | os.PathLike[str] = "default", /, **overri
 def overridden(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     """`overrides` on top of `settings`. What those say of their own encoder does not hold for another."""
     dropped = ("english_encoder", "encoder_layers") if "encoder" in overrides else ()
+    if dropped and "encoder" in settings.get("readers", ()):  # the further readers were chosen to go with it
+        settings = settings | {"readers": ["encoder"]}
     return {name: value for name, value in settings.items() if name not in dropped} | overrides
 
 

@@ -14,7 +14,7 @@ from .recipe import Recipe
 
 
 def check_enough(bank: Bank, fewest: int, work: str) -> None:
-    if (count := len(set(item_groups(bank.items)))) < fewest:
+    if (count := len(set(item_groups(bank.items, clones=False)))) < fewest:
         raise InputError(f"{bank.table.name} has {count} different items; {work} needs {fewest} or more")
 
 
