@@ -243,9 +243,7 @@ def measure_intervals(model: PreTrainedModel, rows: list[Any]) -> Intervals | No
             model, form, held, errors, [item.family or item.family_key for item in held]
         )
     if (intervals := join_forms(by_form)) is None:
-        raise InputError(
-            f"intervals need {MIN_ITEMS} different items or more, as complete as the training items"
-        )
+        raise InputError(f"intervals need {MIN_ITEMS} different items or more")
     return intervals
 
 

@@ -78,9 +78,11 @@ def calibrate_intervals(
 
 
 def join_forms(by_form: Mapping[str, Intervals | None]) -> Intervals | None:
-    """One record: that of the most complete form, with the others' inside it."""
-    (_, first), *others = by_form.items()
-    return first and first | {"forms": dict(others)}
+    """One record: that of the most complete form that has any, with the others' inside it."""
+    measured = next(filter(None, by_form.values()), None)
+    return measured and measured | {
+        "forms": {form: found for form, found in by_form.items() if found is not measured}
+    }
 
 
 def of_form(intervals: Intervals | None, form: str) -> Intervals | None:

@@ -23,9 +23,9 @@ def promising_columns(bank: Bank) -> list[str]:
     if len(bank.table) != len(bank):
         return []
     labels = pd.Series([item.label for item in bank.items], dtype=float)
-    left = labels - labels.groupby([(item.stratum, item.scale or "") for item in bank.items]).transform(
-        "mean"
-    )
+    left = labels - labels.groupby(
+        pd.Series([f"{item.stratum}\t{item.scale}" for item in bank.items])
+    ).transform("mean")
     spare = [name for name in bank.spare if header_key(name).removesuffix("_se") not in FROM_ANSWERS]
     with warnings.catch_warnings(action="ignore"):  # a constant column has no test, and so no chance
         return [name for name in spare[:MOST_COLUMNS] if _chance(bank, name, left) < CHANCE]
