@@ -227,6 +227,9 @@ def _with_labels(bank: Bank, label: str | None, higher_is: str | None) -> Bank:
         raise InputError(f"{name} is the label, so it cannot be a covariate too")
     direction = find_direction(bank.table, name, higher_is)
     fields = read_labels(bank.table, name, stated=bool(higher_is))
-    items = [replace(item, **values) for item, values in zip(bank.items, fields, strict=True)]
+    items = [
+        replace(item, label=value, label_se=error, responses=count)
+        for item, (value, error, count) in zip(bank.items, fields, strict=True)
+    ]
     spare = tuple(header for header in bank.spare if header != bank.table.header(name))
     return Bank(bank.table, bank.task, items, name, direction, spare)

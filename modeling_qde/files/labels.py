@@ -60,8 +60,8 @@ def find_direction(table: Table, name: str, higher_is: str | None) -> str | None
     return LABELS[name]
 
 
-def read_labels(table: Table, name: str, stated: bool) -> list[dict[str, float | None]]:
-    """For each row, the fields `label`, `label_se` and `responses`. `stated` is whether the direction was."""
+def read_labels(table: Table, name: str, stated: bool) -> list[tuple[float, float | None, float | None]]:
+    """Each row's label, standard error and count of answers. `stated` tells if a direction was given."""
     values = table.numbers(name, percent=_FULL_MARKS.get(name))
     if name in _FULL_MARKS:
         _check_share(table, name, values)
@@ -76,10 +76,7 @@ def read_labels(table: Table, name: str, stated: bool) -> list[dict[str, float |
     precision = [column for column in (f"{name}_se", *["se"] * bool(shared)) if table.has(column)]
     errors = _amounts(table, precision[0] if precision else None)
     counts = _amounts(table, "responses" if table.has("responses") else None)
-    return [
-        {"label": value, "label_se": error, "responses": count}
-        for value, error, count in zip(values.tolist(), errors, counts, strict=True)
-    ]
+    return list(zip(values.tolist(), errors, counts, strict=True))
 
 
 def _amounts(table: Table, name: str | None) -> list[float | None]:

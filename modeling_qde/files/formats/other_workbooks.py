@@ -17,14 +17,14 @@ def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     def rows(title: str, count: int | None = None) -> list[list[object]]:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         check_size(path, (sheet.total_height + 1) * (sheet.total_width + 1))
         found = sheet.to_python(skip_empty_area=False, nrows=count) if sheet.height else []
         return [list(map(_as_typed, row)) for row in found]
 
     try:
         with open_archive(path, "workbook") if is_zipfile(path) else nullcontext(), path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(file)  # which goes by the content, not by the name
             visible = [
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
             ]

@@ -16,7 +16,7 @@ def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
 
     try:
         _, facts = pyreadstat.read_sav(str(path), metadataonly=True)
-        check_size(path, (facts.number_rows or 0) * facts.number_columns)
+        check_size(path, (facts.number_rows or 0) * len(facts.column_names))
         frame, facts = pyreadstat.read_sav(str(path))
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise unreadable(path, "SPSS file", error) from None
