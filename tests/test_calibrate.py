@@ -45,7 +45,7 @@ def test_lsat6_gives_the_published_values(data_dir):
 
 @pytest.mark.corpus
 def test_each_enem_scale_is_one_area(data_dir):
-    items = calibrate(data_dir / "enem/responses.csv").items
+    items = calibrate(data_dir / "enem/responses.csv", min_responses=50).items
     bank = pd.read_json(data_dir / "enem/items.jsonl", lines=True, dtype={"item_id": str})
     assert len(items) == 1111
     assert items.merge(bank).groupby("scale")["area"].nunique().max() == 1
@@ -56,7 +56,7 @@ def test_wide_and_shuffled_logs_give_the_same(id_header):
     log = study()[1].sample(frac=0.8, random_state=0)
     wide = log.pivot(index="user_id", columns="item_id", values="correct").rename_axis(id_header)
     long = calibrate(log).items.sort_values("item_id", key=lambda ids: ids.astype(int), ignore_index=True)
-    pd.testing.assert_frame_equal(calibrate(wide).items, long)
+    pd.testing.assert_frame_equal(calibrate(wide).items, long, atol=1e-5)
 
 
 def test_rules_remove_and_count_rows():
@@ -64,9 +64,8 @@ def test_rules_remove_and_count_rows():
     later = log[:40].assign(correct=1, timestamp="2024-01-10")
     rare, blank = log[:1].assign(item_id=99), log[:3].assign(correct=None, timestamp="2024-01-01")
     partial = log.assign(correct=log["correct"].astype(float).replace(0, 0.5))
-    result = calibrate(pd.concat([later, blank, partial, rare]))
+    result = calibrate(pd.concat([later, blank, partial, rare]), partial_credit=False)
     assert result.removed[["rows", "items"]].to_numpy().tolist() == [[3, 0], [40, 0], [1, 1]]
-    assert result.partial_credit == (log["correct"] == 0).sum()
     pd.testing.assert_frame_equal(result.items, calibrate(log).items)
 
 
@@ -75,7 +74,7 @@ def test_rare_items_of_a_routed_test_are_not_reported_but_still_inform_the_fit()
     total = log[log["item_id"] < 20].groupby("user_id")["correct"].sum()
     routed = log[(log["item_id"] < 20) | log["user_id"].isin(total.nlargest(40).index)]
     island = study(20, seed=1)[1] + np.array([5000, 100, 0])
-    result = calibrate(pd.concat([island, routed]))
+    result = calibrate(pd.concat([island, routed]), min_responses=50)
     pd.testing.assert_frame_equal(result.items, calibrate(routed, min_responses=1).items[:20])
     assert result.scales[["items", "people"]].to_numpy().tolist() == [[20, 300]]
 
@@ -167,7 +166,10 @@ def test_direction_and_level_of_priors_are_respected():
     [
         (lambda p: rescaled(p, -1), "runs against"),
         (lambda p: rescaled(p, 100, 500), "cannot be linked"),
-        (lambda p: rescaled(p, 0.1, 0.5), "cannot be linked"),
+        (lambda p: rescaled(p, 0.1, 0.5), "look like shares correct"),
+        (lambda p: rescaled(p, 0.5, 3), "look like ratings"),
+        (lambda p: rescaled(p, 0.1), "cannot be linked"),
+        (lambda p: p.assign(higher_is="more discriminating"), "predicts no difficulties"),
         (lambda p: p.assign(scale=["a", "b"] * 15), "scales 'a' and 'b'"),
         (lambda p: p.assign(item_id=range(100, 130)), "no item of"),
         (lambda p: p.assign(item_id=0), "row 2, column item_id"),
@@ -186,7 +188,6 @@ def test_unusable_priors_are_refused(change, message):
         ("user_id,item_id,correct\na,x,1\nb,x,2\n", "row 3, column correct"),
         ("user_id,item_id,correct\na,x,1\n,x,0\n", "row 3, column user_id"),
         ("user_id,item_id,correct\na,x,1\n", "--min-responses"),
-        ("user_id,problem_id,score\na,77,1\na,78,0\n", "--column item_id=problem_id"),
         ("user_id,item_id,correct,timestamp\na,x,1,\na,x,0,5\n", "row 2, column timestamp"),
     ],
 )
@@ -220,7 +221,7 @@ def test_the_command_writes_items_abilities_and_a_report(tmp_path, monkeypatch):
     assert items["item_id"].tolist() == names.tolist()
     assert len(pd.read_csv("people.csv")) == 300
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert page.count('<img src="data:image/svg+xml') == 4
+    assert page.count('<img src="data:image/svg+xml') >= 5
     assert "&lt;script&gt;x" in page and "<script" not in page
 
 

@@ -1,6 +1,7 @@
-"""Rasch calibration of answer logs. Nothing here imports torch."""
+"""Calibration and item analysis of people's answers. Nothing here imports torch."""
 
 from .calibration import calibrate
 from .results import Calibration
+from .sample import TRAINING_RESPONSES
 
-__all__ = ["Calibration", "calibrate"]
+__all__ = ["TRAINING_RESPONSES", "Calibration", "calibrate"]

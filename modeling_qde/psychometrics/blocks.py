@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from .answers import per_answer
+from .matrix import per_answer
 
 MIN_LINK = 5
 """The fewest people in common that join two blocks of items."""
@@ -14,8 +14,8 @@ MIN_LINK = 5
 _NEIGHBOURS = 8
 
 
-class Block(NamedTuple):
-    """One block's rows and columns of the whole matrix, and its answers."""
+class Part(NamedTuple):
+    """A block's rows and columns of the whole matrix, and its answers."""
 
     people: np.ndarray
     items: np.ndarray
@@ -66,14 +66,14 @@ def label_blocks(answers: csr_array) -> np.ndarray:
     return label
 
 
-def split_blocks(answers: csr_array) -> list[Block]:
+def split_blocks(answers: csr_array) -> list[Part]:
     """The blocks, largest first. Someone who answered in two blocks is in both."""
     label = label_blocks(answers)
     if not label.any():
-        return [Block(np.arange(answers.shape[0]), np.arange(answers.shape[1]), answers)]
+        return [Part(np.arange(answers.shape[0]), np.arange(answers.shape[1]), answers)]
     by_item, blocks = answers.T.tocsr(), []
     for items in np.split(np.argsort(label, kind="stable"), np.cumsum(np.bincount(label))[:-1]):
         part = by_item[items]
         people, rows = np.unique(part.indices, return_inverse=True)
-        blocks.append(Block(people, items, csr_array((part.data, rows, part.indptr)).T.tocsr()))
+        blocks.append(Part(people, items, csr_array((part.data, rows, part.indptr)).T.tocsr()))
     return sorted(blocks, key=lambda block: (-len(block.items), block.items[0]))

@@ -1,92 +1,159 @@
-"""From an answer log to item difficulties."""
+"""From people's answers to item difficulties."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 from itertools import count
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from ..model.errors import InputError, option
-from .answers import scores
-from .blocks import MIN_LINK, Block, split_blocks
-from .estimation import check_anchors, fit_blocks
-from .linking import Drift, Link
-from .log import Log, read_log
+from ..files.answers import Answers, AnswerSources, KeySource, read_answers
+from ..files.reading import Columns, Source
+from ..model.errors import InputError
+from . import notes
+from .anchors import check_anchors, choose_model
+from .estimation import fit_blocks
+from .irt import MODELS, Model
+from .linking import Drift
 from .references import Reference, read_anchors, read_priors
-from .results import Calibration, ability_columns, item_columns, scale_table
-
-MIN_RESPONSES = 50
-MIN_FITTED = 5
-"""Items with this many answers inform the fit even when they have too few to be reported."""
+from .results import MODEL_NAMES, Calibration
+from .sample import MIN_RESPONSES, Block, by_item, draw_sample
+from .tables import BlockTables, stacked
 
 
 def calibrate(
-    log: Any,
+    log: AnswerSources | Answers,
     *,
-    anchors: Any = None,
-    priors: Any = None,
+    irt: str | None = None,
+    groups: str | None = None,
+    key: KeySource | None = None,
+    ignore: Iterable[str] = (),
+    missing: Iterable[str | float] = (),
+    partial_credit: bool = True,
+    keep_zeros: bool = False,
+    anchors: Source | None = None,
+    priors: Source | None = None,
     priors_higher_is: str | None = None,
     min_responses: int | None = None,
     ability_sd: float | None = None,
     scaling: float = 1.0,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
 ) -> Calibration:
-    """Estimate Rasch difficulties from a long or wide log, given as a path, a frame or dicts.
+    """Estimate each item's difficulty from people's answers, and analyse the items.
 
-    `anchors` fixes items at a bank's `difficulty`, and `priors` is the output of `qde predict`. Items need
-    `min_responses` first attempts: 50 by default, or one with priors. `ability_sd` fixes the spread of
-    abilities. With `scaling=1.7`, every value given and returned is in logits divided by 1.7.
+    Args:
+        log: The answers: a file, a frame or dicts; or a list of files or frames, to be calibrated together.
+        irt: "rasch", "2pl" or "3pl". By default Rasch, or the model that the anchors come from.
+        groups: The column that names each person's group. By default groups are found from the forms that
+            people took; "none" takes everyone as one population.
+        key: The right options, if the log has the chosen ones: a file, a mapping, or options in order.
+        ignore: Columns or items to leave out.
+        missing: Further codes for no answer.
+        partial_credit: Whether marks short of full count as steps, rather than as wrong.
+        keep_zeros: Keep the people who scored nothing, even if they are so many that they look absent.
+        anchors: A bank whose items keep their `difficulty`, and their `discrimination` and `guessing`.
+        priors: The output of `predict`, to start from.
+        priors_higher_is: "harder" or "easier", if the priors' file does not say.
+        min_responses: The first attempts that an item needs to be reported: 5 by default, or 1 with priors.
+        ability_sd: Fixes the spread of abilities within a group.
+        scaling: With 1.7, every value given and returned is in logits divided by 1.7.
+        columns: The headers of columns that the files call something else, as in `{"user_id": "Pupil"}`.
 
     >>> log = {"easy": [1, 1, 1, 0, 1, 0], "hard": [1, 0, 0, 0, 1, 0]}
-    >>> calibrate(log, min_responses=5, ability_sd=1).items["difficulty"].round(1).tolist()
+    >>> calibrate(log, ability_sd=1).items["difficulty"].round(1).tolist()
     [-0.8, 0.8]
     """
     if min_responses is None:
         min_responses = MIN_RESPONSES if priors is None else 1
-    _check_options(min_responses, ability_sd, scaling, priors_higher_is)
+    _check_options(min_responses, ability_sd, scaling, priors_higher_is, irt)
     columns = columns or {}
-    data = read_log(log, columns)
-    nothing = Reference.empty(len(data.item_ids))
-    bank = nothing if anchors is None else read_anchors(anchors, data, columns)
-    model = nothing if priors is None else read_priors(priors, data, columns, priors_higher_is)
+    if not isinstance(log, Answers):
+        log = read_answers(
+            log,
+            columns=columns,
+            key=key,
+            ignore=ignore,
+            missing=missing,
+            groups=None if groups == "none" else groups,
+            partial_credit=partial_credit,
+        )
+    size = len(log.item_ids)
+    bank = predicted = Reference.empty(size)
+    if anchors is not None:
+        bank = read_anchors(anchors, log, columns, scaling)
+    if priors is not None:
+        predicted = read_priors(priors, log, columns, priors_higher_is, scaling)
 
-    reported, fitted, removed = _select_items(data, min_responses, bank.known)
-    people, kept, blocks = _blocks_to_fit(data, np.flatnonzero(fitted), reported)
-    bank, model = bank.take(kept, scaling), model.take(kept, scaling)
-    for reference in (bank, model):
+    sample = draw_sample(log, min_responses, bank.known, groups is None, keep_zeros)
+    blocks = sample.blocks
+    fitted = by_item(blocks, [np.ones(len(block.items), bool) for block in blocks], size)
+    bank, predicted = bank.among(fitted), predicted.among(fitted)
+    for reference in (bank, predicted):
         if reference.name and not reference.known.any():
-            raise InputError(f"no item of {reference.name} has enough answers in {data.name}")
-    labels, origins = _name_scales(blocks, bank, model)
+            raise InputError(f"no item of {reference.name} has enough answers in {log.name}")
+    labels, origins = _name_scales(blocks, bank, predicted)
 
-    spread = ability_sd and ability_sd * scaling
-    drift = None if anchors is None else check_anchors(blocks, bank, spread, scaling)
-    fits, link = fit_blocks(blocks, bank, bank.known if drift is None else drift.links, model, spread)
+    name = choose_model(irt, bank)
+    model = Model(MODELS[name], ability_sd and ability_sd * scaling, scaling if MODELS[name] > 1 else 1)
+    drift = None if anchors is None else check_anchors(blocks, bank, model, scaling)
+    fits, link = fit_blocks(blocks, bank, bank.known if drift is None else drift.links, predicted, model)
 
-    no_prior = (priors is not None) & ~model.known & ~bank.known
-    items = item_columns(blocks, fits, labels, bank, drift, no_prior, scaling)
-    abilities = ability_columns(blocks, fits, labels, scaling)
-    users = people[np.concatenate([block.people for block in blocks])]
-    shown = reported[kept]
-    items = {name: column[shown] for name, column in {"item_id": data.item_ids[kept], **items}.items()}
-    sizes = [shown[block.items].sum() for block in blocks]
+    parts = [BlockTables(log, *each, scaling) for each in zip(blocks, fits, labels, strict=True)]
+    drifted = bank.known & (drift is not None and drift.drifted)
+    flags = {
+        "no prior": (priors is not None) & ~predicted.known & ~bank.known,
+        "anchor": bank.known,
+        "drifted": drifted,
+    }
+    items = stacked(
+        [
+            part.items(model, {flag: marks[part.block.items] for flag, marks in flags.items()})
+            for part in parts
+        ]
+    )
+    items = _with_item_ids(_with_references(items, log, bank, drift, scaling), log, sample.reported)
+    group_table = stacked([part.groups() for part in parts])
+    partial = sum(
+        int(part.responses.sum() - part.counts[:, 0].sum() - part.full_marks.sum()) for part in parts
+    )
     return Calibration(
-        items=_in_file_order(items, data.item_order[kept[shown]]),
-        abilities=_in_file_order({"user_id": data.user_ids[users], **abilities}, data.user_order[users]),
-        scales=scale_table(fits, labels, origins, scaling).assign(items=sizes),
-        removed=removed,
-        partial_credit=data.partial_credit,
+        items=items,
+        abilities=_abilities(parts, log),
+        scales=stacked(
+            [
+                part.scale(origin, sample.reported[part.block.items].sum())
+                for part, origin in zip(parts, origins, strict=True)
+            ]
+        ),
+        groups=group_table,
+        options=_with_item_ids(stacked([part.options() for part in parts]), log, sample.reported),
+        curves=_with_item_ids(
+            stacked([part.curves(drifted[part.block.items]) for part in parts]), log, sample.reported
+        ),
+        information=stacked([part.information() for part in parts]),
+        removed=sample.removed,
+        people=_head_count(blocks, log),
+        irt=name,
+        partial_credit=partial,
         scaling=scaling,
-        stretch=None if link is None else link.stretch,
-        widening=None if link is None else link.widening,
-        notes=tuple(_notes(data, labels, bank, drift, model, link)),
+        stretch=link and link.stretch,
+        widening=link and link.widening,
+        understood=log.understood,
+        warnings=tuple(notes.warnings(parts, name, sample, drift)),
+        notes=(
+            *notes.item_notes(items, partial, name),
+            *notes.scale_notes(labels, group_table, log.groups is None),
+            *notes.reference_notes(
+                bank, drift, predicted, link, "" if irt or name == "rasch" else MODEL_NAMES[name]
+            ),
+        ),
     )
 
 
 def _check_options(
-    min_responses: int, ability_sd: float | None, scaling: float, higher_is: str | None
+    min_responses: int, ability_sd: float | None, scaling: float, higher_is: str | None, irt: str | None
 ) -> None:
+    if irt not in (None, *MODELS):
+        raise InputError(f"the model is one of {', '.join(MODELS)}, not {irt!r}")
     if min_responses < 1:
         raise InputError(f"the minimum number of answers must be 1 or more, not {min_responses}")
     if ability_sd is not None and not 0.05 <= ability_sd <= 8:
@@ -97,41 +164,6 @@ def _check_options(
         raise InputError(f"a higher prediction is 'harder' or 'easier', not {higher_is!r}")
 
 
-def _select_items(log: Log, minimum: int, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
-    """The items to report, those to fit, and what each rule removed. An anchor needs only one answer.
-
-    An adaptive test routes its best and worst people to its rarest items; fitting without those would
-    shrink the whole scale.
-    """
-    responses = scores(log.answers.T)[0]
-    keep = responses >= np.where(anchors, 1, minimum)
-    if not (responses >= minimum).any():
-        raise InputError(
-            f"no item of {log.name} has {minimum} answers; the most is {responses.max()}",
-            remedy=f"lower {option('min_responses')}, or give {option('priors')}",
-        )
-    rare = ~keep & (responses > 0)
-    rules = [
-        ("no answer", log.blank, (responses == 0).sum()),
-        ("not the first attempt", log.repeated, 0),
-        (f"item has fewer than {minimum} answers", responses[rare].sum(), rare.sum()),
-    ]
-    removed = pd.DataFrame(rules[: 2 + (minimum > 1)], columns=["rule", "rows", "items"])
-    return keep, keep | (responses >= MIN_FITTED), removed
-
-
-def _blocks_to_fit(
-    log: Log, items: np.ndarray, reported: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, list[Block]]:
-    """The people and items of the blocks that have an item to report, and those blocks."""
-    answers = log.answers if len(items) == len(log.item_ids) else log.answers[:, items]
-    people = np.flatnonzero(np.diff(answers.indptr))
-    blocks = split_blocks(answers if len(people) == len(log.user_ids) else answers[people])
-    blocks = [block for block in blocks if reported[items[block.items]].any()]
-    used = np.sort(np.concatenate([block.items for block in blocks]))
-    return people, items[used], [block._replace(items=np.searchsorted(used, block.items)) for block in blocks]
-
-
 def _name_scales(blocks: list[Block], anchors: Reference, priors: Reference) -> tuple[list[str], list[str]]:
     """Each block's label, and what sets its origin. A block put on a known scale takes its label."""
     taken = {*anchors.scale, *priors.scale}
@@ -140,7 +172,7 @@ def _name_scales(blocks: list[Block], anchors: Reference, priors: Reference) -> 
     for block in blocks:
         label, origin = "", "people"
         for source, reference in (("anchors", anchors), ("priors", priors)):
-            items = block.items[~np.isnan(reference.difficulty[block.items])]
+            items = block.items[reference.known[block.items]]
             if len(names := sorted(set(reference.scale[items]) - {""})) > 1:
                 raise InputError(
                     f"{reference.name} has items on the scales {names[0]!r} and {names[1]!r}, whose values "
@@ -153,31 +185,40 @@ def _name_scales(blocks: list[Block], anchors: Reference, priors: Reference) -> 
     return labels, origins
 
 
-def _in_file_order(columns: dict[str, ArrayLike], order: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(columns).take(np.argsort(order, kind="stable")).reset_index(drop=True)
-
-
-def _notes(
-    log: Log, labels: list[str], anchors: Reference, drift: Drift | None, priors: Reference, link: Link | None
-) -> Iterator[str]:
-    if len(set(labels)) > 1:
-        yield (
-            f"The items are on {len(set(labels))} separate scales, whose blocks have fewer than {MIN_LINK} "
-            "people in common. Compare difficulties only within a scale."
-        )
-    if log.partial_credit:
-        yield f"Answers with partial credit count as wrong: {log.partial_credit:,}."
+def _with_references(
+    items: pd.DataFrame, log: Answers, anchors: Reference, drift: Drift | None, scaling: float
+) -> pd.DataFrame:
+    """Add what the anchors' file and the log's own say of each item."""
+    at = items["item_id"].to_numpy()
     if drift is not None:
-        yield f"Anchors that drifted: {drift.drifted.sum():,} of {anchors.known.sum():,}."
-        if (drift.drifted & ~drift.links).any():
-            yield "A drifted anchor keeps the bank's value, but does not set the origin."
-        if (drift.drifted & drift.links).any():
-            yield "Some anchors disagree with no majority to say which moved, so the origin is in doubt."
-    if link is not None:
-        yield (
-            f"To fit the answers, the priors' predictions were stretched by a factor of {link.stretch:.2f} "
-            f"and their intervals by {link.widening:.2f}."
-        )
-    for reference in (anchors, priors):
-        if reference.unused:
-            yield f"Rows of {reference.name} whose item is not in the log: {reference.unused:,}."
+        fixed, bank = anchors.known[at], anchors.values.take(at)
+        items.loc[fixed, ["difficulty", "se"]] = np.c_[bank.difficulty, bank.sd][fixed] / scaling
+        items = items.assign(drift=drift.size[at] / scaling, drift_se=drift.se[at] / scaling)
+    return pd.concat([items, log.questions.iloc[at].reset_index(drop=True)], axis=1)
+
+
+def _with_item_ids(table: pd.DataFrame, log: Answers, reported: np.ndarray) -> pd.DataFrame:
+    return _with_ids(table[reported[table["item_id"]]], "item_id", log.item_ids, log.item_order)
+
+
+def _abilities(parts: list[BlockTables], log: Answers) -> pd.DataFrame:
+    table = stacked([part.abilities() for part in parts])
+    table = table[~np.concatenate([part.block.doubtful for part in parts])]
+    if log.counts is not None:
+        table = table.drop_duplicates(["user_id", "scale"])
+    return _with_ids(table, "user_id", log.user_ids, log.user_order)
+
+
+def _with_ids(table: pd.DataFrame, column: str, ids: pd.Index, order: np.ndarray) -> pd.DataFrame:
+    """The rows in the file's order, with ids for the places in `column`."""
+    table = table.take(np.argsort(order[table[column]], kind="stable")).reset_index(drop=True)
+    return table.assign(**{column: ids[table[column]]})
+
+
+def _head_count(blocks: list[Block], log: Answers) -> int:
+    """Someone in two blocks counts once, and a pattern as often as it was given."""
+    people = np.zeros(len(log.user_ids), int)
+    for block in blocks:
+        rows, copies = np.unique(block.people, return_counts=True)
+        people[rows] = copies
+    return int(people.sum())

@@ -1,119 +1,185 @@
 """The curvature of the marginal likelihood, for Newton steps and standard errors.
 
-With abilities integrated out, the information about difficulties is `diagonal - W' V W`: W holds each
-answer's variance and V each person's posterior variance. It is never formed. The group's mean is a last
-column, like an item that everyone answered; its spread is profiled out separately.
+It is the information that known abilities would give, less each person's posterior covariance of the
+derivatives (Louis's identity). A small bank's is inverted whole. In a large one, the errors that items share
+come from an exact inverse over clusters of items that shift and stretch together, and each item's error
+within its cluster is added to that.
 """
 
+from functools import reduce
+
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss, hermeval
+from scipy.linalg import eigh
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, cg
 
-from .answers import per_answer, with_values
-from .likelihood import Posterior
+from .curves import LOCATION, SLOPE
+from .likelihood import Kind
+from .matrix import lengths, per_answer
+from .objective import Point, diagonal, times
 
-_CLUSTERS = 256
-_PEOPLE_AT_ONCE = 8192
-
-
-def chances(answers: csr_array, difficulty: np.ndarray, ability: np.ndarray) -> np.ndarray:
-    """The probability that each answer is right, in single precision."""
-    odds = per_answer(answers, -ability.astype(np.float32))
-    odds += difficulty.astype(np.float32)[answers.indices]
-    np.exp(np.clip(odds, -15, 15, out=odds), out=odds)
-    odds += 1
-    return np.reciprocal(odds, out=odds)
+_WHOLE, _CLUSTERS = 512, 128
+"""The most values that are inverted whole, and the most clusters beyond two for each group."""
+_SHORT = 25
 
 
 class Information:
-    """The information matrix at `values`: the difficulties, the group's mean and the log of its spread.
+    """The inverse of the objective's curvature at one point.
 
-    `precision` is each value's prior precision: zero for none, and infinite for a value that is fixed.
+    Row r of the values moves along `directions[r, d]` when the coarse value `columns[r, d]` does.
     """
 
-    def __init__(
-        self, answers: csr_array, values: np.ndarray, precision: np.ndarray, posterior: Posterior
-    ) -> None:
-        difficulty, mean, tightness = values[:-2], values[-2], np.exp(-2 * values[-1])
-        first, second, third, fourth = posterior.moments
-        width = np.sqrt(posterior.variance)
-        # Two points average an answer's variance over the posterior, and give its slope.
-        below, above = (chances(answers, difficulty, mean + first + side * width) for side in (-1, 1))
-        below *= 1 - below
-        above *= 1 - above
-        self.weights = with_values(answers, ((above + below) / 2).astype(float))
-        self.tightness = tightness
-        self.person_variance = 1 / (self.weights @ np.ones(len(difficulty)) + tightness)
-        self.observed = self._gather(np.ones(len(first)))
-        self.free = np.isfinite(precision[:-1])
-        self.diagonal = self.observed + np.where(self.free, precision[:-1], 0)
+    def __init__(self, point: Point) -> None:
+        self.point = point
+        rows, width = point.values.shape
+        items = point.likelihood.answers.shape[1]
+        self.clustered = (np.arange(rows) < items) & (point.free[:items].sum() > _WHOLE)
+        self.directions = diagonal(point.free.astype(float))
+        labels = np.arange(rows * width).reshape(rows, width)
+        if self.clustered.any():
+            self.directions = self.directions[:, :2]
+            labels = labels[:, :2]
+            self.directions[:items] = _following(point)[:items]
+            labels[:items] = 2 * _clusters(point.likelihood.answers, point.likelihood.group)[
+                :, None
+            ] + np.arange(2)
+        labels[~self.directions.any(axis=2)] = -1  # all that cannot move shares one idle column
+        used, columns = np.unique(labels, return_inverse=True)
+        self.columns, self.size = columns.reshape(labels.shape), len(used)
 
-        self.coupling = np.zeros(len(self.free))
-        self.spread_variance = 0.0
-        if np.isfinite(precision[-1]):
-            cross = -tightness * self._gather(third - first * second)
-            cross[:-1] -= tightness * (with_values(answers, above - below).T @ (width**3 / 2))
-            cross[-1] += 2 * tightness * first.sum()
-            self.coupling = self._solve(cross)
-            curvature = (2 * tightness * second - tightness**2 * (fourth - second**2)).sum()
-            # Far from the maximum the observed curvature can be negative; the expected one cannot.
-            expected = 2 * ((1 - tightness * self.person_variance) ** 2).sum()
-            self.spread_variance = 1 / (max(curvature - cross @ self.coupling, expected / 50) + precision[-1])
+        missing, alone = self._missing()
+        complete, exact = self._coarse(point.blocks), _curvatures(point)
+        held = np.array([self._gather(row) for row in point.beliefs.constraints]).reshape(-1, self.size)
+        stiff = 1e4 * complete.max() * held.T @ held + np.diag(1e-8 * complete.diagonal() + 1e-12)
+        shares, vectors = eigh(self._coarse(exact) - missing + stiff, complete + stiff)
+        # Away from the maximum the curvature can have the wrong sign.
+        self.coarse_inverse = vectors / np.maximum(abs(shares), 1e-5) @ vectors.T
+        self.fine_inverse = np.zeros_like(alone)
+        if self.clustered.any():
+            sizes, axes = np.linalg.eigh(exact - point.among_free(alone))
+            blocks = self.clustered[:, None, None] * (axes * np.maximum(abs(sizes), 1e-4)[:, None] @ axes.mT)
+            self.fine_inverse[:items] = np.linalg.inv(blocks[:items])
+            self.fine_inverse = point.among_free(self.fine_inverse)
+            self.coarse_inverse -= np.linalg.pinv(self._coarse(blocks), 1e-10, hermitian=True)
 
-    def _gather(self, by_person: np.ndarray) -> np.ndarray:
-        return np.append(self.weights.T @ by_person, self.tightness * by_person.sum())
-
-    def _times(self, vector: np.ndarray) -> np.ndarray:
-        moved = self.person_variance * (self.weights @ vector[:-1] + self.tightness * vector[-1])
-        return self.free * (self.diagonal * vector - self._gather(moved))
-
-    def _solve(self, vector: np.ndarray) -> np.ndarray:
-        shape = (len(vector), len(vector))
-        matrix = LinearOperator(shape, self._times, dtype=float)
-        scaling = LinearOperator(shape, lambda residual: residual / self.diagonal, dtype=float)
-        return cg(matrix, self.free * vector, rtol=1e-3, maxiter=500, M=scaling)[0]
-
-    def step(self, gradient: np.ndarray, hold_spread: bool = False) -> np.ndarray:
+    def solve(self, gradient: np.ndarray) -> np.ndarray:
         """Newton's step."""
-        slope = 0 if hold_spread else gradient[-1] - self.coupling @ gradient[:-1]
-        spread = np.clip(slope * self.spread_variance, -0.5, 0.5)
-        return np.append(self._solve(gradient[:-1]) - self.coupling * spread, spread)
+        coarse = (self.coarse_inverse @ self._gather(gradient))[self.columns]
+        return times(self.fine_inverse, gradient) + times(self.directions.mT, coarse)
 
     def variances(self) -> np.ndarray:
-        """The diagonal of the inverse, for the difficulties and the mean.
+        """The diagonal of the inverse."""
+        shared = self.coarse_inverse[self.columns[:, None], self.columns[:, :, None]]
+        blocks = self.fine_inverse + self.directions.mT @ shared @ self.directions
+        return np.maximum(np.diagonal(blocks, axis1=1, axis2=2), 0)
 
-        Errors that items share, the origin's above all, come from an exact inverse over clusters of items.
-        Each item's own error within its cluster is added to that. Small banks have a cluster per item.
-        """
-        cluster = self._clusters()
-        size = cluster[-1] + 1
-        # How far a value follows its cluster: fully without a prior, not at all when it is fixed.
-        share = self.free * self.observed / self.diagonal
-        members = csr_array((share[:-1], (np.arange(len(share) - 1), cluster[:-1])), (len(share) - 1, size))
-        totals = np.bincount(cluster, share**2 * self.diagonal)
-        totals[totals == 0] = 1
-        coarse = np.diag(totals)
-        for start in range(0, len(self.person_variance), _PEOPLE_AT_ONCE):
-            people = slice(start, start + _PEOPLE_AT_ONCE)
-            loads = (self.weights[people] @ members).toarray()
-            loads[:, -1] = self.tightness * share[-1]
-            loads *= np.sqrt(self.person_variance[people, None])
-            coarse -= loads.T @ loads
-        shared = share**2 * np.diag(np.linalg.inv(coarse))[cluster]
-        alone = self.diagonal.copy()
-        alone[:-1] -= with_values(self.weights, self.weights.data**2).T @ self.person_variance
-        within = self.free * (1 - share**2 * self.diagonal / totals[cluster]) / alone
-        return shared + within + self.coupling**2 * self.spread_variance
+    def _gather(self, rows: np.ndarray) -> np.ndarray:
+        return np.bincount(self.columns.ravel(), times(self.directions, rows).ravel(), self.size)
 
-    def _clusters(self) -> np.ndarray:
-        """Group the items that one typical person answered, as a booklet's are. The mean stands alone."""
-        people, items = self.weights.shape
-        if items <= _CLUSTERS:
-            return np.arange(items + 1)
-        lengths = np.diff(self.weights.indptr)
-        rank = np.argsort(np.argsort(abs(lengths - np.median(lengths)), kind="stable"))
-        leader = np.full(items, people)
-        np.minimum.at(leader, self.weights.indices, per_answer(self.weights, rank))
-        _, cluster, sizes = np.unique(leader, return_inverse=True, return_counts=True)
-        cluster = np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), _CLUSTERS - 1)[cluster]
-        return np.append(cluster, cluster.max() + 1)
+    def _coarse(self, blocks: np.ndarray) -> np.ndarray:
+        cells = self.columns[:, :, None] * self.size + self.columns[:, None]
+        entries = self.directions @ blocks @ self.directions.mT
+        return np.bincount(cells.ravel(), entries.ravel(), self.size**2).reshape(self.size, self.size)
+
+    def _missing(self) -> tuple[np.ndarray, np.ndarray]:
+        """The information lost by not knowing abilities: among the coarse values, and by clustered row."""
+        likelihood, posterior = self.point.likelihood, self.point.posterior
+        length = lengths(likelihood.answers)
+        missing, alone = np.zeros((self.size, self.size)), np.zeros_like(self.point.blocks)
+        for batch, people in enumerate(likelihood.batches):
+            # A short test leaves a wide posterior, across which a steep curve bends much.
+            points = 8 if length[people].mean() < _SHORT else 4
+            rule = _rule(posterior.mean[people], posterior.moments[:, people], points)
+            loads = np.zeros((points // 2, len(people), self.size), np.float32)
+            for kind in likelihood.kinds:
+                self._add_loads(kind, kind.sparse[batch], rule, loads, alone)
+            flat = loads.reshape(-1, self.size)
+            missing += flat.T @ flat
+        return missing, alone
+
+    def _add_loads(
+        self,
+        kind: Kind,
+        chosen: csr_array,
+        rule: tuple[np.ndarray, np.ndarray],
+        loads: np.ndarray,
+        alone: np.ndarray,
+    ) -> None:
+        """Add the factors of each person's covariance to `loads`, and their squares by row to `alone`."""
+        width, rows = kind.curve.width, kind.rows
+        row = chosen.indices // (kind.curve.steps + 1)
+        step = (chosen.indices - row * (kind.curve.steps + 1)).astype(np.float32)
+        row = row.astype(np.intp)
+        abilities, weights = (per_answer(chosen, part) for part in rule)
+
+        def by_answer(by_row: np.ndarray) -> np.ndarray:
+            return by_row.T.astype(np.float32, order="C").take(row, axis=-1)
+
+        scores = kind.curve.scores(by_answer(self.point.values[rows, : max(width, 2)]), abilities, step)
+        factors = [np.einsum("fqa,qa->fa", weights, score) for score in scores]
+        if self.clustered[rows[0]]:
+            for p, q in zip(*np.triu_indices(width), strict=True):
+                products = np.einsum("fa,fa->a", factors[p], factors[q])
+                alone[rows, p, q] += np.bincount(row, products, len(rows))
+                alone[rows, q, p] = alone[rows, p, q]
+        for d in np.flatnonzero(self.directions[rows].any(axis=(0, 2))):
+            direction = self.directions[rows, d]
+            along = reduce(
+                np.add,
+                (factors[p] * by_answer(direction[:, p]) for p in np.flatnonzero(direction.any(axis=0))),
+            )
+            columns = self.columns[rows, d].astype(chosen.indptr.dtype).take(row)
+            for load, factor in zip(loads, along, strict=True):
+                load += csr_array((factor, columns, chosen.indptr), load.shape).toarray()
+
+
+def _curvatures(point: Point) -> np.ndarray:
+    """Each row's curvature were the abilities known: as observed, where `point.blocks` has it as expected."""
+    found, nudge = np.zeros_like(point.blocks), 1e-6
+    for curve, rows, _, scores, counts in point.posterior.tables:
+        for value in np.flatnonzero(point.free[rows].any(axis=0)):
+            nudged = point.values[rows] + nudge * (np.arange(found.shape[1]) == value)
+            fall = scores - curve.table(nudged, point.posterior.nodes)[1]
+            found[rows, value, : curve.width] = np.einsum("rvkn,rkn->rv", fall, counts) / nudge
+    return point.blocks + point.among_free((found + found.mT) / 2 - point.observed)
+
+
+def _rule(mean: np.ndarray, moments: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray]:
+    """A few abilities that stand for each posterior, and the weights that factor a covariance over them.
+
+    They are Gauss-Hermite's points, reweighted for the posterior's skew and tails. Each factor is a
+    function's coefficient on one of the polynomials that are orthonormal under those weights.
+    """
+    nodes, normal = (column[:, None] for column in hermegauss(points))
+    sd = np.sqrt(moments[0])
+    skew, tails = moments[1] / sd**3, moments[2] / sd**4 - 3
+    shape = 1 + skew / 6 * hermeval(nodes, [0, 0, 0, 1]) + tails / 24 * hermeval(nodes, [0, 0, 0, 0, 1])
+    weights = normal * np.maximum(shape, 0.01)
+    weights /= weights.sum(axis=0)
+    basis = [np.ones_like(weights)]
+    for _ in range(points // 2):
+        higher = nodes * basis[-1]
+        higher -= sum((weights * higher * lower).sum(axis=0) * lower for lower in basis[-2:])
+        basis.append(higher / np.sqrt((weights * higher**2).sum(axis=0)))
+    return (mean + sd * basis[1]).astype(np.float32), (weights * np.array(basis[1:])).astype(np.float32)
+
+
+def _following(point: Point) -> np.ndarray:
+    """How each row's values follow when its people shift, and when they stretch. Priors hold them back."""
+    moves = np.zeros((*point.values.shape, 2))
+    location = point.values[:, LOCATION]
+    moves[:, LOCATION, 0], moves[:, LOCATION, 1], moves[:, SLOPE, 1] = 1, location - location.mean(), -1
+    return np.linalg.solve(point.blocks, point.among_free(point.observed) @ moves).mT
+
+
+def _clusters(answers: csr_array, group: np.ndarray) -> np.ndarray:
+    """Cluster the items that one typical person answered, as a booklet's; its links to others go apart."""
+    length = lengths(answers)
+    rank = np.argsort(np.argsort(abs(length - np.median(length)), kind="stable"))
+    leader = np.full(answers.shape[1], len(length))
+    np.minimum.at(leader, answers.indices, per_answer(answers, rank))
+    takers = np.zeros((answers.shape[1], group.max() + 1), bool)
+    if group.any():
+        takers[answers.indices, per_answer(answers, group)] = True
+    _, cluster, sizes = np.unique(np.c_[leader, takers], axis=0, return_inverse=True, return_counts=True)
+    return np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), _CLUSTERS + 2 * group.max())[cluster]

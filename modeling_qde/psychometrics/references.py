@@ -1,22 +1,23 @@
 """What is known about items beforehand: a bank's anchors and a model's predictions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from ..files import Table, read_table
+from ..files.answers import AMBIGUOUS, Answers, match_table
+from ..files.predictions import read_estimates
+from ..files.reading import Columns, Source
 from ..model.cells import header_key
 from ..model.errors import InputError
-from .log import Log
+from .irt import Known
 
-ANCHOR_COLUMNS = ("item_id", "difficulty", "se", "scale")
-PRIOR_COLUMNS = ("item_id", "prediction", "lower", "upper", "interval_level", "higher_is", "scale")
+ANCHOR_COLUMNS = ("item_id", "difficulty", "se", "discrimination", "guessing", "scale")
 BOUND = 5.0
 """Difficulties are reported within this distance of zero."""
+IF_LOGITS = "convert them to logits or, if they are logits, name their scale in a column called scale"
 
 _VOCABULARY_COLUMNS = ("en_target_word", "L1_source_word", "GLMM_score")
 _USUAL_LEVEL, _UNKNOWN_SD = 0.9, 1.0
@@ -24,71 +25,95 @@ _USUAL_LEVEL, _UNKNOWN_SD = 0.9, 1.0
 
 @dataclass(frozen=True)
 class Reference:
-    """Difficulties with their errors and scale labels, one per item of the log; NaN where there is none."""
+    """A file's values in logits and its scale labels, one per item of the log; NaN where there is none."""
 
     name: str
-    difficulty: np.ndarray
-    sd: np.ndarray
+    values: Known
     scale: np.ndarray
     unused: int = 0
     """Rows whose item is not in the log."""
+    doubted: np.ndarray | None = None
+    """All the file's difficulties as written, unless it shows by its other columns that they are logits."""
 
     @classmethod
     def empty(cls, size: int) -> "Reference":
-        return cls("", np.full(size, np.nan), np.full(size, np.nan), np.full(size, "", object))
+        return cls("", Known.nothing(size), np.full(size, "", object))
 
     @property
     def known(self) -> np.ndarray:
-        return ~np.isnan(self.difficulty)
+        return ~np.isnan(self.values.difficulty)
 
-    def take(self, items: np.ndarray, scaling: float) -> "Reference":
-        """The values for some items, in logits."""
-        values = scaling * self.difficulty[items], scaling * self.sd[items], self.scale[items]
-        return Reference(self.name, *values, self.unused)
+    def among(self, items: np.ndarray) -> "Reference":
+        """The same, knowing only of the items that are marked."""
+        return replace(self, values=Known(*np.where(items, self.values, np.nan)))
 
 
-def read_anchors(source: Any, log: Log, columns: Mapping[str, str]) -> Reference:
-    """Read `item_id` and `difficulty`, and `se` and `scale` where they are given."""
-    table = _read(source, ANCHOR_COLUMNS, columns)
-    table.require("item_id", "difficulty")
-    se = np.nan_to_num(_optional_numbers(table, "se"))
+def read_anchors(source: Source, log: Answers, columns: Columns, scaling: float) -> Reference:
+    """Read `item_id` and `difficulty`, and whichever other `ANCHOR_COLUMNS` are given."""
+    table = _read(source, columns)
+    table.require("difficulty")
+    difficulty, se = table.numbers("difficulty"), np.nan_to_num(_optional_numbers(table, "se"))
     _refuse(table, se < 0, "se", "a standard error cannot be negative")
-    return _align(table, log, table.numbers("difficulty"), se)
-
-
-def read_priors(source: Any, log: Log, columns: Mapping[str, str], higher_is: str | None) -> Reference:
-    """Read the output of `qde predict`, turned so that higher is harder."""
-    table = _read(source, PRIOR_COLUMNS, columns)
-    table.require("item_id", "prediction", "lower", "upper")
-    prediction = table.numbers("prediction")
-    lower, upper = (table.numbers(name, allow_blank=True) for name in ("lower", "upper"))
-    _refuse(table, np.isnan(lower) != np.isnan(upper), "lower", "give both ends of the interval, or neither")
-    _refuse(table, lower >= upper, "lower", "it must be below upper")
-    _refuse(table, (prediction < lower) | (prediction > upper), "prediction", "it is outside its interval")
-    level = np.nan_to_num(_optional_numbers(table, "interval_level"), nan=_USUAL_LEVEL)
-    _refuse(table, (level <= 0) | (level >= 1), "interval_level", "it must be between 0 and 1, as in 0.9")
-    sd = np.nan_to_num((upper - lower) / (2 * ndtri((1 + level) / 2)), nan=_UNKNOWN_SD)
-    return _align(table, log, np.where(_is_easiness(table, higher_is), -prediction, prediction), sd)
-
-
-def _is_easiness(table: Table, higher_is: str | None) -> bool:
-    if not table.has("higher_is"):
-        return higher_is == "easier" if higher_is else any(map(table.has, _VOCABULARY_COLUMNS))
-    stated = table.texts("higher_is").str.lower()
-    _refuse(table, ~stated.isin(["harder", "easier"]), "higher_is", "it must be harder or easier")
-    _refuse(
-        table, stated != stated[0], "higher_is", "it differs from the first row's; use one model's output"
+    # The columns a, b and c are an item's parameters, unless they are its choices.
+    lettered = not table.has("b") or table.texts("b").equals(table.texts("difficulty"))
+    a, c = (
+        letter if lettered and table.has(letter) and not table.has(name) else name
+        for letter, name in (("a", "discrimination"), ("c", "guessing"))
     )
-    if higher_is and higher_is != stated[0]:
-        raise InputError(f"{table.name} says that higher is {stated[0]}, not {higher_is}")
-    return stated[0] == "easier"
+    discrimination, guessing = _optional_numbers(table, a), _optional_numbers(table, c)
+    _refuse(
+        table, (discrimination <= 0) | (discrimination > 20), a, "a discrimination is above 0 and at most 20"
+    )
+    _refuse(table, (guessing < 0) | (guessing >= 1), c, "a chance of guessing is from 0 to below 1")
+    found = _align(table, log, Known(difficulty, se, discrimination, guessing), scaling)
+    if any(map(table.has, ("scale", "se", a, c))):
+        return found
+    if len(difficulty) > 2 and (difficulty >= 1).all() and not (difficulty % 1).any():
+        raise not_logits(table.name, difficulty, "ratings")
+    return replace(found, doubted=difficulty)
 
 
-def _read(source: Any, known: tuple[str, ...], columns: Mapping[str, str]) -> Table:
-    without_id = {name: header for name, header in columns.items() if header_key(name) != "item_id"}
-    table = read_table(source, known=known, columns=without_id)
+def read_priors(
+    source: Source, log: Answers, columns: Columns, higher_is: str | None, scaling: float
+) -> Reference:
+    """Read the output of `qde predict`, turned so that higher is harder."""
+    estimates = read_estimates(source, columns)
+    table, prediction = estimates.table, estimates.prediction
+    table.require("lower", "upper")
+    _refuse(table, estimates.lower == estimates.upper, "lower", "it must be below upper")
+    if estimates.higher_is not in (None, "harder", "easier"):
+        raise InputError(f"it predicts no difficulties: higher is {estimates.higher_is}", place=table.name)
+    if higher_is and estimates.higher_is not in (None, higher_is):
+        raise InputError(f"{table.name} says that higher is {estimates.higher_is}, not {higher_is}")
+    vocabulary = any(map(table.has, _VOCABULARY_COLUMNS))
+    easiness = (estimates.higher_is or higher_is or ("easier" if vocabulary else "harder")) == "easier"
+    level = np.nan_to_num(estimates.level, nan=_USUAL_LEVEL)
+    sd = (estimates.upper - estimates.lower) / (2 * ndtri((1 + level) / 2))
+    values = Known.nothing(len(table))._replace(
+        difficulty=-prediction if easiness else prediction, sd=np.nan_to_num(sd, nan=_UNKNOWN_SD)
+    )
+    found = _align(table, log, values, scaling)
+    given = prediction[~np.isnan(prediction)]
+    if not table.has("scale") and len(given):
+        # No model knows a difficulty to within a quarter of a logit.
+        if given.min() >= 0 and given.max() <= 1 and np.median(values.sd) < 0.3:
+            raise not_logits(table.name, given, "shares correct")
+        if not vocabulary and len(given) > 2 and given.min() >= 1:
+            raise not_logits(table.name, given, "ratings")
+    return found
+
+
+def not_logits(name: str, values: np.ndarray, kind: str) -> InputError:
+    cause = f"its values, from {values.min():.3g} to {values.max():.3g}, look like {kind} and not like logits"
+    return InputError(cause, place=name, remedy=IF_LOGITS)
+
+
+def _read(source: Source, columns: Columns) -> Table:
+    known = (*ANCHOR_COLUMNS, "question", "context", "choices")
+    others = {name: header for name, header in columns.items() if header_key(name) != header_key("item_id")}
+    table = read_table(source, known=known, columns=others)
     # The log's name for item_id applies here only if this file needs it too.
-    if without_id == columns or table.has("item_id"):
+    if others == columns or table.has("item_id"):
         return table
     return read_table(source, known=known, columns=columns)
 
@@ -97,34 +122,49 @@ def _optional_numbers(table: Table, name: str) -> np.ndarray:
     return table.numbers(name, allow_blank=True) if table.has(name) else np.full(len(table), np.nan)
 
 
-def _refuse(table: Table, faulty: np.ndarray | pd.Series, column: str, cause: str) -> None:
+def _refuse(table: Table, faulty: np.ndarray, column: str, cause: str) -> None:
     if faulty.any():
-        raise InputError(f"{table.where(int(faulty.argmax()), column)}: {cause}")
+        raise InputError(cause, place=table.where(int(faulty.argmax()), column))
 
 
-def _align(table: Table, log: Log, difficulty: np.ndarray, sd: np.ndarray) -> Reference:
-    scale = table.texts("scale") if table.has("scale") else ""
-    rows = pd.DataFrame({"id": table.texts("item_id"), "difficulty": difficulty, "sd": sd, "scale": scale})
-    used = rows["id"].isin(log.item_ids)
-    if not used.any():
-        raise InputError(
-            f"no item of {table.name} is in {log.name}; "
-            f"their ids look like {rows['id'][0]!r} and {log.item_ids[0]!r}"
+def _align(table: Table, log: Answers, values: Known, scaling: float) -> Reference:
+    scale = table.texts("scale").to_numpy(object) if table.has("scale") else np.full(len(table), "", object)
+    place = _places(table, log, pd.DataFrame({**values._asdict(), "scale": scale}))
+    found = Known(*np.where(place >= 0, values.take(np.maximum(place, 0)), np.nan))
+    if not (used := ~np.isnan(found.difficulty)).any():
+        example = (
+            f"; their ids look like {table.texts('item_id')[0]!r} and {log.item_ids[0]!r}"
+            if table.has("item_id")
+            else ""
         )
-    rows_used = rows[used].drop_duplicates()
-    twice = rows.index.isin(rows_used.index[rows_used["id"].duplicated()])
-    one_l1 = "; keep only the rows for the L1 of the people in the log" if table.has("L1") else ""
-    _refuse(table, twice, "item_id", f"an earlier row gives this item another value{one_l1}")
-    if (size := np.median(np.maximum(abs(difficulty), sd)[used])) > BOUND:
+        raise InputError(f"no item of {table.name} is in {log.name}{example}")
+    if (size := np.median(np.maximum(abs(found.difficulty), found.sd)[used])) > BOUND:
         raise InputError(
             f"{table.name} cannot be linked to the answers: its values are typically {size:.3g} in size, "
-            f"but difficulties in logits lie between -{BOUND:g} and {BOUND:g}; convert them to logits"
+            f"but difficulties in logits lie between -{BOUND:g} and {BOUND:g}",
+            remedy="convert them to logits",
         )
-    found = rows_used.set_index("id").reindex(log.item_ids)
+    found = found._replace(difficulty=scaling * found.difficulty, sd=scaling * found.sd)
     return Reference(
         table.name,
-        found["difficulty"].to_numpy(),
-        found["sd"].to_numpy(),
-        found["scale"].fillna("").to_numpy(object),
-        int((~used).sum()),
+        found,
+        np.where(used, scale[np.maximum(place, 0)], ""),
+        len(table) - int((place >= 0).sum()),
     )
+
+
+def _places(table: Table, log: Answers, rows: pd.DataFrame) -> np.ndarray:
+    """Each item's row, or a negative number. An id may come twice only with the same values."""
+    if not (table.has("question") and "question" in log.questions):
+        table.require("item_id")
+    place = match_table(log, table)
+    if (unsure := place == AMBIGUOUS).any() and table.has("item_id"):
+        ids = table.texts("item_id")
+        distinct = rows.assign(id=ids)[
+            ids.isin(log.item_ids[unsure]) & ids.duplicated(keep=False)
+        ].drop_duplicates()
+        twice = rows.index.isin(distinct.index[distinct["id"].duplicated()])
+        one_l1 = "; keep only the rows for the L1 of the people in the log" if table.has("L1") else ""
+        _refuse(table, twice, "item_id", f"an earlier row gives this item another value{one_l1}")
+        place[log.item_ids.get_indexer(distinct["id"])] = distinct.index
+    return place

@@ -1,129 +1,95 @@
 """A calibration's result, as tables with the user's ids."""
 
+import re
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from .answers import scores
-from .blocks import Block
-from .estimation import block_numbers, by_item
-from .item_fit import item_fit
-from .linking import Drift
-from .rasch import RaschFit
-from .references import BOUND, Reference
+from ..files.answers.result import MAX_STEPS
+
+MODEL_NAMES = {"rasch": "Rasch", "2pl": "2PL", "3pl": "3PL"}
+OCCASIONAL_COLUMNS = (
+    *("proportion_correct", "item_rest", "discrimination", "discrimination_se", "guessing", "guessing_se"),
+    *(f"step_{step + 1}" for step in range(MAX_STEPS)),
+    *("drift", "drift_se", "question", "choices", "key", "group"),
+)
+"""The columns that only some results' tables have."""
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Difficulties and abilities, in logits divided by `scaling`. Higher is harder, and abler."""
+    """Difficulties and abilities, in logits divided by `scaling`. Higher is harder, and abler.
+
+    >>> from modeling_qde import calibrate
+    >>> result = calibrate({"easy": [1, 1, 1, 0, 1, 0], "hard": [1, 0, 0, 0, 1, 0]})
+    >>> result.items["proportion_correct"].round(2).tolist(), result.flagged("misfit").any()
+    ([0.67, 0.33], np.False_)
+    """
 
     items: pd.DataFrame
-    """item_id, difficulty, se, responses, infit, outfit, scale, flags; with anchors, drift and drift_se."""
+    """item_id, difficulty, se, responses, infit, outfit, scale, flags, proportion_correct, item_rest; and
+    where there are any, discrimination, guessing, steps' thresholds, anchors' drift and questions' text."""
     abilities: pd.DataFrame
-    """user_id, ability, se, responses, right, scale, flags: a row for each block a person answered in."""
+    """user_id, ability, se, responses, right, scale, flags, group: a row for each person in each block."""
     scales: pd.DataFrame
-    """scale, origin, items, people, ability_mean, ability_mean_se, ability_sd, log_likelihood."""
+    """scale, origin, items, people, ability_mean, ability_mean_se, ability_sd, log_likelihood, reliability
+    and alpha: a row for each block."""
+    groups: pd.DataFrame
+    """scale, group, people, ability_mean, ability_mean_se, ability_sd, ability_sd_se."""
+    options: pd.DataFrame
+    """item_id, option, key, people, share, mean_ability, option_rest. Empty if no options were chosen."""
+    curves: pd.DataFrame
+    """item_id, ability, people, observed, fitted: the scores of items in doubt, in bands of ability."""
+    information: pd.DataFrame
+    """scale, ability, information: how much the test of an average person tells at each ability."""
     removed: pd.DataFrame
     """rule, rows, items: what each rule took out of the log."""
+    people: int
+    irt: str
+    """The model that was fitted: rasch, 2pl or 3pl."""
     partial_credit: int
-    """The number of answers with partial credit, which count as wrong."""
+    """The number of answers with partial credit."""
     scaling: float
     stretch: float | None
     """The factor by which the priors' predictions were spread out; None without priors."""
     widening: float | None
     """The factor by which the priors' intervals were widened."""
+    understood: tuple[str, ...]
+    """How the files were read, in sentences."""
+    warnings: tuple[str, ...]
+    """Where the answers contradict the model or are too few for it, with the remedy. Read these first."""
     notes: tuple[str, ...]
-    """What a reader of the tables should know, in sentences."""
+    """What else a reader of the tables should know."""
 
     @property
     def unit(self) -> str:
         return "logits" if self.scaling == 1 else f"logits / {self.scaling:g}"
 
     def summary(self) -> str:
-        """What was calibrated, and how precisely."""
+        """The warnings, and then what was calibrated and how precisely."""
         errors = self.items["se"][~self.flagged("anchor")]
         typical = f", and the typical standard error is {errors.median():.2f}" if len(errors) else ""
-        return (
+        done = (
             f"Calibrated {len(self.items):,} items from {self.items['responses'].sum():,} answers by "
-            f"{self.abilities['user_id'].nunique():,} people. Difficulties are in {self.unit}, "
-            f"higher is harder{typical}."
+            f"{self.people:,} people, with the {MODEL_NAMES[self.irt]} model. Difficulties are in "
+            f"{self.unit}, higher is harder{typical}."
         )
+        return " ".join([*self.warnings, done])
+
+    def overview(self) -> pd.DataFrame:
+        """The columns of `items` that a reader looks at first."""
+        names = [
+            "item_id",
+            "difficulty",
+            "se",
+            "discrimination",
+            "guessing",
+            "responses",
+            "proportion_correct",
+        ]
+        names += ["item_rest", "infit", "outfit", *["scale"] * (len(self.scales) > 1), "flags", "question"]
+        return self.items[[name for name in names if name in self.items]]
 
     def flagged(self, flag: str) -> pd.Series:
-        """Which items carry a flag."""
-        return self.items["flags"].str.contains(flag, regex=False)
-
-
-def _flags(count: np.ndarray, right: np.ndarray, others: dict[str, np.ndarray]) -> np.ndarray:
-    marks = {"all right": right == count, "all wrong": right == 0, **others}
-    # Each combination is a binary number, so the words are joined once a combination and not once a row.
-    words = [
-        "; ".join(word for n, word in enumerate(marks) if code >> n & 1) for code in range(2 ** len(marks))
-    ]
-    return np.array(words, object)[sum(mark.astype(int) << n for n, mark in enumerate(marks.values()))]
-
-
-def item_columns(
-    blocks: list[Block],
-    fits: list[RaschFit],
-    labels: list[str],
-    anchors: Reference,
-    drift: Drift | None,
-    no_prior: np.ndarray,
-    scaling: float,
-) -> dict[str, np.ndarray]:
-    """The item table's columns but for the ids."""
-    parts = [
-        (fit.difficulty / scaling, fit.se / scaling, *scores(block.answers.T), *item_fit(block.answers, fit))
-        for block, fit in zip(blocks, fits, strict=True)
-    ]
-    estimate, se, count, right, infit, outfit, misfit = (
-        by_item(blocks, list(part)) for part in zip(*parts, strict=True)
-    )
-    fixed = anchors.known
-    flags = {"at bound": ~fixed & (abs(estimate) > BOUND), "misfit": misfit, "no prior": no_prior}
-    if drift is not None:
-        flags |= {"anchor": fixed, "drifted": drift.drifted}
-    return {
-        "difficulty": np.where(fixed, anchors.difficulty / scaling, np.clip(estimate, -BOUND, BOUND)),
-        "se": np.where(fixed, anchors.sd / scaling, se),
-        "responses": count,
-        "infit": infit,
-        "outfit": outfit,
-        "scale": np.array(labels)[block_numbers(blocks)],
-        "flags": _flags(count, right, flags),
-        **({} if drift is None else {"drift": drift.size / scaling, "drift_se": drift.se / scaling}),
-    }
-
-
-def ability_columns(
-    blocks: list[Block], fits: list[RaschFit], labels: list[str], scaling: float
-) -> dict[str, np.ndarray]:
-    """The ability table's columns but for the ids, block after block."""
-    count, right = np.hstack([scores(block.answers) for block in blocks])
-    return {
-        "ability": np.concatenate([fit.ability for fit in fits]) / scaling,
-        "se": np.concatenate([fit.ability_se for fit in fits]) / scaling,
-        "responses": count,
-        "right": right,
-        "scale": np.repeat(np.array(labels, object), [len(block.people) for block in blocks]),
-        "flags": _flags(count, right, {}),
-    }
-
-
-def scale_table(fits: list[RaschFit], labels: list[str], origins: list[str], scaling: float) -> pd.DataFrame:
-    """A row for each block."""
-    return pd.DataFrame(
-        {
-            "scale": label,
-            "origin": origin,
-            "items": len(fit.difficulty),
-            "people": len(fit.ability),
-            "ability_mean": fit.mean / scaling,
-            "ability_mean_se": fit.mean_se / scaling,
-            "ability_sd": fit.sd / scaling,
-            "log_likelihood": fit.log_likelihood,
-        }
-        for fit, label, origin in zip(fits, labels, origins, strict=True)
-    )
+        """Which items carry a flag, such as "misfit" or "check key"."""
+        return self.items["flags"].str.contains(f"(?:^|; ){re.escape(flag)}")

@@ -1,73 +1,86 @@
-"""The report of a calibration: Wright maps, item fit and anchor drift."""
+"""The report of a calibration: its checks, every item, and what the test measures."""
 
-import numpy as np
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+import pandas as pd
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from ..psychometrics import Calibration
 from ..psychometrics.item_fit import MISFIT
 from ..psychometrics.linking import DRIFT, DRIFT_Z
+from .calibration_scales import add_scales, readable
 from .page import BLUE, GREY, ORANGE, Page
 
-_MAPS = 6
+TITLE = "Calibration report"
+_CURVES = 12
 
 
 def calibration_report(result: Calibration) -> Page:
-    """The page for a result of `calibrate`; save it with `.write(path)`."""
-    page = Page(
-        "Calibration report", f"{result.summary()} Items that misfit: {result.flagged('misfit').sum():,}."
-    )
+    """The page for a result of `calibrate`; save it with `.write(path)`. It names no person.
+
+    Args:
+        result: What `calibrate` returned.
+
+    >>> from modeling_qde import calibrate
+    >>> result = calibrate({"easy": [1, 1, 1, 0, 1, 0], "hard": [1, 0, 0, 0, 1, 0]})
+    >>> "Wright map" in calibration_report(result).html()
+    True
+    """
+    page = Page(TITLE, result.summary())
     for note in result.notes:
         page.text(note)
-    _wright_maps(page, result)
+    page.heading("How the answers were read")
+    page.text(" ".join(result.understood))
+    page.table(result.removed, "What was left out.")
+    _items_in_doubt(page, result)
+    page.heading("Items")
+    page.text(
+        "The standard error (se) says how far a difficulty may be off: twice it each way holds the true "
+        "value 19 times in 20. Item rest is the correlation of an item's score with the other items'; "
+        "under 0.15, the item does little to tell people apart."
+    )
+    page.table(readable(result.overview()), limit=len(result.items))
+    add_scales(page, result)
     _item_fit(page, result)
     if "drift" in result.items:
         _anchor_drift(page, result)
-    page.heading("Scales")
-    page.table(
-        result.scales.drop(columns="log_likelihood").rename(columns=lambda name: name.replace("_", " ")),
-        "A row for each block. Its origin is the mean of its people, or comes from anchors or priors.",
-    )
-    page.heading("What was left out")
-    page.table(result.removed)
+    if len(result.options):
+        page.heading("Options")
+        _options(page, result.options, "The key's choosers should be the ablest.")
     return page
 
 
-def _wright_maps(page: Page, result: Calibration) -> None:
-    page.heading("Wright map")
+def _options(page: Page, options: pd.DataFrame, caption: str) -> None:
+    shown = options.assign(key=options["key"].map({True: "key", False: ""}))
+    page.table(readable(shown), caption, limit=len(shown))
+
+
+def _items_in_doubt(page: Page, result: Calibration) -> None:
+    doubted = result.items[result.items["item_id"].isin(result.curves["item_id"])].sort_values("item_rest")
+    if not len(doubted):
+        return
+    page.heading("Items to look at")
     page.text(
-        "People and items on one scale. A person level with an item has an even chance of answering it "
-        "rightly, so a test measures best where its items face its people."
+        "Dots are the scores that people of each ability got, and the line is what the model expects of them."
+        + (f" These are {_CURVES} of {len(doubted):,} flagged items." if len(doubted) > _CURVES else "")
     )
-    scales = result.scales["scale"].unique()
-    if len(scales) > _MAPS:
-        page.text(f"These are the {_MAPS} largest of {len(scales):,} scales.")
-    for scale in scales[:_MAPS]:
-        ability = result.abilities["ability"][result.abilities["scale"] == scale]
-        difficulty = result.items["difficulty"][result.items["scale"] == scale]
-        edges = np.histogram_bin_edges(np.concatenate([ability, difficulty]), 24).tolist()
-        caption = (
-            f"{scale}: {len(ability):,} people and {len(difficulty):,} items. Dashed lines are the means."
-        )
-        with page.figure(caption) as figure:
-            left, right = figure.subplots(1, 2, sharey=True)
-            for axes, values, name, colour in (
-                (left, ability, "People", GREY),
-                (right, difficulty, "Items", BLUE),
-            ):
-                axes.hist(values, edges, orientation="horizontal", color=colour, rwidth=0.9)
-                axes.axhline(values.mean(), color="black", linestyle="--", linewidth=0.8)
-                axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-                axes.set_xlabel(name)
-            left.invert_xaxis()
-            left.set_ylabel(f"{result.unit.capitalize()} (higher is abler, harder)")
+    for item in doubted.head(_CURVES).itertuples():
+        bands = result.curves[result.curves["item_id"] == item.item_id]
+        with page.figure(f"{item.item_id}: {item.flags}.", height=2.6) as figure:
+            axes = figure.subplots()
+            axes.plot(bands["ability"], bands["fitted"], color=GREY, label="Fitted")
+            axes.plot(bands["ability"], bands["observed"], "o", color=ORANGE, label="Observed", clip_on=False)
+            axes.set(ylim=(0, 1), xlabel=f"Ability in {result.unit}", ylabel="Share of full marks")
+            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    options = result.options[result.options["item_id"].isin(doubted["item_id"].head(_CURVES))]
+    if len(options):
+        _options(page, options, "Who chose each option of these items.")
 
 
 def _item_fit(page: Page, result: Calibration) -> None:
     page.heading("Item fit")
     page.text(
         "A mean square near 1 is what the model expects. A higher one means that able people miss the item "
-        f"or weak ones get it right: check its key and wording. An item misfits above {MISFIT}, if it has "
-        "enough answers to rule out chance."
+        f"or weak ones get it right. An item misfits above {MISFIT}, if it has enough answers to rule out "
+        f"chance. Items that misfit: {result.flagged('misfit').sum():,}."
     )
     misfit, extreme = result.flagged("misfit"), result.flagged("all right") | result.flagged("all wrong")
     items = result.items[~extreme]  # with one kind of answer, a mean square says nothing
@@ -89,10 +102,6 @@ def _item_fit(page: Page, result: Calibration) -> None:
             axes.yaxis.set_minor_formatter(NullFormatter())
             axes.set_xlabel(f"Difficulty in {result.unit} (higher is harder)")
             axes.set_ylabel(f"{name.capitalize()} (higher is noisier)")
-    flagged = result.items[misfit | extreme | result.flagged("at bound")]
-    if len(flagged):
-        shown = ["item_id", "flags", "infit", "outfit", "difficulty", "se", "responses", "scale"]
-        page.table(flagged.sort_values("outfit", ascending=False)[shown], "Items to look at, noisiest first.")
 
 
 def _anchor_drift(page: Page, result: Calibration) -> None:
@@ -116,4 +125,4 @@ def _anchor_drift(page: Page, result: Calibration) -> None:
     worst = anchors.assign(drifted=drifted, size=anchors["drift"].abs())
     worst = worst.sort_values(["drifted", "size"], ascending=False)
     shown = ["item_id", "flags", "drift", "drift_se", "difficulty", "responses"]
-    page.table(worst[shown], "Anchors, those that drifted first.")
+    page.table(readable(worst[shown]), "Anchors, those that drifted first.")

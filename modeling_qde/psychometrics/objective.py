@@ -1,0 +1,71 @@
+"""What the estimator maximises: the likelihood, and what is believed of the values beforehand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .likelihood import Likelihood, Posterior
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """Each array but `constraints` has an entry for each value.
+
+    A prior is flat within `plateau` of its `centre`, and normal beyond.
+    """
+
+    centre: np.ndarray
+    precision: np.ndarray
+    """Zero for no prior, and infinite for a value that is fixed."""
+    plateau: np.ndarray
+    tilt: np.ndarray
+    """A slope that is added to the log-likelihood."""
+    lowest: np.ndarray
+    highest: np.ndarray
+    constraints: np.ndarray
+    """Orthonormal directions in which the values may not move, since the scale's zero and unit hold them."""
+
+    def allowed(self, step: np.ndarray) -> np.ndarray:
+        """The part of a step that keeps the constraints."""
+        return step - np.tensordot(np.tensordot(self.constraints, step), self.constraints, 1)
+
+
+class Point:
+    """The objective at some values."""
+
+    def __init__(self, likelihood: Likelihood, beliefs: Beliefs, values: np.ndarray) -> None:
+        self.likelihood, self.beliefs, self.values = likelihood, beliefs, values
+        self.posterior: Posterior = likelihood(values)
+        self.score, information = self.posterior.derivatives(values.shape)
+        fixed = np.isinf(beliefs.precision)
+        gap = values - beliefs.centre
+        excess = gap - np.clip(gap, -beliefs.plateau, beliefs.plateau)
+        precision = np.where(fixed | (abs(gap) < beliefs.plateau), 0, beliefs.precision)
+        self.height = (
+            self.posterior.log_likelihood + (beliefs.tilt * values - precision * excess**2 / 2).sum()
+        )
+        gradient = self.score + beliefs.tilt - precision * excess
+        self.free = ~fixed & np.where(gradient > 0, values < beliefs.highest, values > beliefs.lowest)
+        self.gradient = beliefs.allowed(gradient * self.free)
+        self.observed = information
+        """Each row's information from the answers alone, were the abilities known."""
+        self.prior_precision = precision
+        # A fixed value gets a precision of one, unrelated to the rest, so that every block has an inverse.
+        self.blocks = self.among_free(information) + diagonal(np.where(self.free, precision + 1e-4, 1))
+
+    def among_free(self, blocks: np.ndarray) -> np.ndarray:
+        return blocks * (self.free[:, None] & self.free[:, :, None])
+
+    def moved(self, step: np.ndarray) -> "Point":
+        values = np.clip(self.values + step, self.beliefs.lowest, self.beliefs.highest)
+        return Point(self.likelihood, self.beliefs, np.where(self.free, values, self.values))
+
+
+def diagonal(rows: np.ndarray) -> np.ndarray:
+    """A diagonal block for each row."""
+    return rows[:, None] * np.eye(rows.shape[1])
+
+
+def times(blocks: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each block times its row."""
+    return np.einsum("rpq,rq->rp", blocks, rows)
