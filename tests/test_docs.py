@@ -99,7 +99,7 @@ def tiny(monkeypatch, encoders, lexical_model):
         monkeypatch.setattr(module, "load_encoder", load_tiny)
     for module in (recipe, grid):
         monkeypatch.setattr(module, "read_settings", read_short)
-    monkeypatch.setattr(assembly, "default_model_path", lambda: lexical_model)
+    monkeypatch.setattr(assembly, "default_model_path", lambda *_: lexical_model)
     monkeypatch.setattr(Corpus, "load", corpus)
     monkeypatch.setattr(readers, "FEWEST_WORDS", 100)
     monkeypatch.setattr(kernel, "STEPS", 3)

@@ -127,3 +127,31 @@ def test_a_bad_file_is_reported_before_torch_loads(tmp_path):
     )
     assert run.stdout.split() == ["1", "1", "False"]
     assert "no column L1" in run.stderr
+
+
+def test_a_users_own_note_column_is_kept(vocabulary_model):
+    frame = predict([ROWS[0] | {"note": "mine", "L1": "fr"}], vocabulary_model, allow_unknown_l1=True)
+    for result in (frame, predict(frame, vocabulary_model, allow_unknown_l1=True, overwrite=True)):
+        assert result["note"][0] == "mine" and result["prediction_note"][0].startswith("No interval")
+
+
+def test_the_label_of_a_bank_is_not_asked_of_new_items(question_model):
+    bank = pd.DataFrame(question_rows(9)).rename(columns={"difficulty": "b"})
+    frame = predict(bank.drop(columns="b"), question_model, bank=bank, columns={"difficulty": "b"})
+    assert frame["neighbour_1_value"].tolist() == bank["b"].tolist()
+
+
+def test_an_output_too_large_for_a_workbook_is_refused_before_the_model_opens(tmp_path, capsys):
+    pd.DataFrame([ROWS[0] | {"L1_context": "a " * 20_000}]).to_csv(tmp_path / "long.csv", index=False)
+    assert (
+        main(f"predict {tmp_path}/long.csv --model {tmp_path}/absent --output {tmp_path}/o.xlsx".split()) == 1
+    )
+    assert "32,767" in capsys.readouterr().err
+
+
+def test_the_command_writes_a_page(items, vocabulary_model, tmp_path):
+    assert (
+        main(["predict", items, "--model", str(vocabulary_model), "--report", str(tmp_path / "page.html")])
+        == 0
+    )
+    assert ROWS[0]["en_target_word"] in (tmp_path / "page.html").read_text()

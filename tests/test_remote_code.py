@@ -2,7 +2,10 @@
 
 import json
 import re
+import runpy
+from pathlib import Path
 
+import datasets
 import pytest
 from tiny import question_rows, values, vocabulary_rows
 
@@ -85,3 +88,20 @@ def test_a_pushed_model_is_tuned_pushed_again_and_loads_offline(hub, unchecked, 
     assert_same(offline["me/words"], model.predict(rows))
     assert_same(offline["me/tuned"], found["tuned"])
     assert_same(offline[folder], found["tuned"])
+
+
+def test_the_example_tunes_a_model_that_loads_without_qde(question_model, tmp_path, monkeypatch, capsys):
+    def shifted(count, seed):
+        return [row | {"difficulty": row["difficulty"] + 1} for row in question_rows(count, seed)]
+
+    items, folder = tmp_path / "items.jsonl", str(tmp_path / "tuned")
+    items.write_text("\n".join(map(json.dumps, shifted(200, 2))))
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr("sys.argv", ["", str(question_model), str(items), folder])
+    runpy.run_path(str(Path(__file__).parent.parent / "examples/tune_with_trainer.py"))
+    before, after = map(float, re.search(r"RMSE (\S+) before, (\S+) after", capsys.readouterr().out).groups())
+    assert after < 0.6 * before
+    rows = shifted(4, 3)
+    expected = load_model(folder).predict(rows)
+    assert any(row["lower"] is not None for row in expected)
+    assert_same(run(FROM_FOLDERS, {folder: rows}, HF_HUB_OFFLINE="1")[folder], expected)
