@@ -22,7 +22,7 @@ from modeling_qde.pretrained import encoders as loading
 from modeling_qde.pretrained.packaged import assembly
 from modeling_qde.training import kernel, masked_lm, readers, recipe
 
-pytest_plugins = ["stand_in"]
+pytest_plugins = ["stand_in", "chat_server"]
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -70,6 +70,7 @@ def files(tmp_path_factory, lexical_model, question_model):
     for names, rows in tables.items():
         for name in names.split():
             write_table(pd.DataFrame(rows), folder / name)
+    shutil.copytree(ROOT / "examples", folder / "examples")
     (folder / "lectures").mkdir()
     for name in ("lectures/one.txt", "us_history.txt"):
         (folder / name).write_text("\n".join(row["question"] for row in questions(100, 3)))
@@ -117,7 +118,7 @@ def run(line):
     [page for page in PAGES if BLOCK.search(page.read_text()) and page.stem != "walkthrough"],
     ids=lambda page: page.stem,
 )
-@pytest.mark.usefixtures("tiny", "hub", "unchecked")
+@pytest.mark.usefixtures("tiny", "hub", "unchecked", "any_llm")
 def test_the_snippets_run(page, files, lexical_model, question_model, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     shutil.copytree(lexical_model if page.stem == "vocabulary" else question_model, "my-model")

@@ -146,7 +146,7 @@ def test_an_output_too_large_for_a_workbook_is_refused_before_the_model_opens(tm
     assert (
         main(f"predict {tmp_path}/long.csv --model {tmp_path}/absent --output {tmp_path}/o.xlsx".split()) == 1
     )
-    assert "32,767" in capsys.readouterr().err
+    assert "more than Excel holds" in capsys.readouterr().err
 
 
 def test_the_command_writes_a_page(items, vocabulary_model, tmp_path):

@@ -7,7 +7,7 @@ import sys
 PRINTING = """
 from modeling_qde.cli import card, program
 card.run = lambda args: [print("灯塔") for _ in range(100_000)]
-raise SystemExit(program(["card", "model"]))
+raise SystemExit(program(["card", "model", "--output", "card.md"]))
 """
 
 

@@ -132,7 +132,9 @@ class DifficultyModel(DifficultyNetwork):
 
     def before_training_step(self) -> None:
         if note := read_note(self.adaptation):
-            write_note(self.adaptation, note | {"intervals": None})
+            write_note(
+                self.adaptation, note | {"intervals": None, "beats_mean": None, "trained_further": True}
+            )
         else:
             self._forget_measurements()
 
