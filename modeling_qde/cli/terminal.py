@@ -23,6 +23,11 @@ def _plain(value: object, digits: int = 3) -> str:
     return _CONTROL.sub(" ", f"{value:z.{digits}f}" if isinstance(value, float) else str(value))
 
 
+def print_lines(*lines: str) -> None:
+    """Print sentences that may hold a user's text."""
+    print(*map(_plain, lines), sep="\n")
+
+
 def print_table(
     frame: "pd.DataFrame",
     title: str | None = None,
