@@ -16,6 +16,7 @@ from .pretrained.packaged.assembly import default_model_path as default_model_pa
 from .psychometrics import calibrate as calibrate
 from .rating.workflow import rate as rate
 from .training.adapt import adapt as adapt
+from .training.difficulty_metric import METRIC_PATH as METRIC_PATH
 from .training.pretrain import pretrain as pretrain
 from .training.workflow import train as train
 
