@@ -104,7 +104,7 @@ def test_moodles_kinds_of_question(read, caplog):
 
 def test_gifts_kinds_of_question(read):
     blocks = [
-        "$CATEGORY: $course$/top/Water\r\n// [id:w1]\r\n::Ice::Ice is {~warm =cold#Yes ####Always} to touch.",
+        "$CATEGORY: $course$/top/Water\r\n// [id:w1]\r\n::Ice::Ice is {warm ~hot =cold#Yes ####So} now.",
         "Steam is cold.{FALSE#It is hot.}",
         "[html]<p>H<sub>2</sub>O is?</p>{=water =%50%ice}",
         "It boils at?{#100:0.5}",
@@ -115,7 +115,7 @@ def test_gifts_kinds_of_question(read):
     ]
     bank = read("b.gift", "\r\n \r\n".join(blocks))
     assert facts(bank) == [
-        ("Ice is _____ to touch.", ("warm", "cold"), (1,)),
+        ("Ice is _____ now.", ("warm", "hot", "cold"), (2,)),
         ("Steam is cold.", ("True", "False"), (1,)),
         ("H_2O is?", ("water",), (0,)),
         ("It boils at?", ("100",), (0,)),

@@ -133,7 +133,7 @@ def test_a_very_long_cell(read):
         ("t.csv", "item_id,word,word\n1,a,b\n", "two columns called 'word'"),
         ("t.csv", bytes(range(256)) * 9, "not text"),
         ("t.jsonl", '{"word": "a"}\n\n{"word": \n', "line 3: not JSON"),
-        ("t.jsonl", '[{"word": "a"}]', "line 1: not an object"),
+        ("t.jsonl", '{"word": "a"}\n[1]', "line 2: not an object"),
         ("t.xlsx", CLEAN, "not a readable .xlsx"),
         ("t.parquet", CLEAN, "not a readable Parquet"),
         ("t.xls", CLEAN, "not a readable workbook"),

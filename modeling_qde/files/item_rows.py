@@ -99,15 +99,13 @@ class ItemRows:
                 raise self.locate(error, place) from None
             yield keyed._replace(likely="from_0") if counts_from_0 else keyed
 
-    def _is_shadowed(self, header: str) -> bool:
-        return self.table.mapped.get(header_key(header), header) != header
-
     def drop_unused(self) -> None:
-        """Templates number their rows before any is used. Such a row holds only numbers, in spare columns."""
-        unused = (self.table.texts(self.kind.required[0]) == "").to_numpy()
-        for header in self.table.frame.columns if unused.any() else ():
-            blank = r"[\d.\s]*" if header in self.spare or self._is_shadowed(header) else r"\s*"
-            unused = unused & as_texts(self.table.frame[header]).str.fullmatch(blank).to_numpy()
+        """Templates number their rows before any is used. Such a row has cells only in spare columns."""
+        unused = np.full(len(self.table), self.layout.has_choices)
+        for header in self.table.frame.columns:
+            replaced = self.table.mapped.get(header_key(header), header) != header
+            if unused.any() and (header in self.headers.values() or not (replaced or header in self.spare)):
+                unused &= (as_texts(self.table.frame[header]).str.strip() == "").to_numpy()
         if unused.any() and not unused.all():
             self.table = self.table.take(np.flatnonzero(~unused))
 

@@ -81,12 +81,12 @@ def _add_answers(question: Question, source: str, markup: str) -> None:
 
 def _answers(source: str, markup: str) -> tuple[list[str], list[float]]:
     """Each answer's text, without its feedback, and its marks in per cent."""
-    texts, percents = [], []
+    texts, percents, is_open = [], [], "~" not in source
     for sign, entry in re.findall(r"(~=?|=|\A)([^~=]*+)", source.strip()):
         weight = _WEIGHT.match(entry)
         if sign or entry:
             texts.append(_text(entry[weight.end() if weight else 0 :].partition("#")[0], markup))
-            percents.append(to_number(weight[1]) if weight else 0 if sign == "~" else 100)
+            percents.append(to_number(weight[1]) if weight else 100 * ("=" in sign or is_open))
     return texts, percents
 
 

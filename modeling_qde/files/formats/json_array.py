@@ -1,5 +1,6 @@
 """A JSON array of objects, on its own or as the one array in an object."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,11 +14,11 @@ from .json_lines import parse_json
 
 
 def recognises(path: Path) -> bool:
-    """JSON Lines is often named .json too. There, the second line also opens with a brace."""
-    lines = [line for line in read_start(path).split("\n") if line.strip()]
-    return len(lines) < 2 or not (
-        lines[0].lstrip().startswith("{") and lines[1].startswith("{") and lines[0].rstrip().endswith("}")
-    )
+    """JSON Lines and JSON take each other's names. In JSON Lines, a whole object is followed by another."""
+    start = read_start(path).lstrip()
+    if start.startswith("{") and path.suffix.lower() == ".json":
+        return not re.search(r"\}[ \t]*+\n\s*+\{", start)
+    return start.startswith("[")
 
 
 def read(path: Path, request: Request) -> Iterator[pd.DataFrame]:
@@ -44,4 +45,4 @@ def _holds_rows(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
 
 
-FORMAT = Format((".json",), read, recognises, unit="entry")
+FORMAT = Format((".json", ".jsonl"), read, recognises, unit="entry")
