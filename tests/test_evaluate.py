@@ -133,7 +133,7 @@ def test_files_pair_in_order_and_a_swap_is_caught(save):
         (list, ["--model", "m"], "not both"),
         (list, ["--folds", "3"], "does not go with --predictions"),
         (list, ["--epochs", "3"], "add --folds"),
-        (list, ["--report", "r.csv"], "ends in .html"),
+        (list, ["--report", "r.csv"], "must end in .html"),
     ],
 )
 def test_faults_are_named(change, options, message, save, capsys):
@@ -215,3 +215,52 @@ def test_the_page_shows_learned_weights(encoders, tmp_path):
     page = evaluation_report(result).html()
     for words in ("Learned weights", "of each layer", ">0.125<", ">0.250<", "Error by part of speech"):
         assert words in page
+
+
+def test_a_model_brings_its_covariates_and_label_and_the_verdict_says_what_the_text_adds(encoders, tmp_path):
+    def rated(count, seed):
+        rng = np.random.default_rng(seed)
+        return [
+            {
+                "Stem": row["question"],
+                "rating": rating,
+                "percent_correct": 80 - 12 * rating + rng.normal(0, 2),
+            }
+            for row, rating in zip(
+                question_rows(count, seed), rng.integers(1, 6, count).tolist(), strict=True
+            )
+        ]
+
+    options = {
+        "encoder": encoders(),
+        "kernel_points": 64,
+        "covariates": ["rating"],
+        "columns": {"question": "Stem"},
+    }
+    train(rated(80, 0), tmp_path / "model", **options)
+    new = rated(30, 1)
+    for result in (evaluate(new, tmp_path / "model"), cross_validate(rated(140, 0), 2, **options)):
+        assert result.row()["rmse"] < 0.7 * result.inputs["text"]
+        assert f"{result.inputs['covariates']:.3f} with the covariates alone" in result.verdict
+        assert "percent_correct (higher is easier)" in result.verdict
+    assert "What the text adds" in evaluation_report(result).html()
+    shares = [row | {"proportion_correct": row["percent_correct"] / 100} for row in new]
+    with pytest.raises(InputError, match="cannot be compared"):
+        evaluate(shares, tmp_path / "model", label="proportion_correct")
+
+
+def test_discrimination_is_neither_harder_nor_easier():
+    rows = [row | {"discrimination": 1 + n / 30, "prediction": 1} for n, row in enumerate(question_rows(30))]
+    page = evaluation_report(evaluate(rows, predictions=rows, label="discrimination")).html()
+    assert "on the scale of discrimination." in page and "<td>higher</td>" in page
+    assert "harder" not in page and "easier" not in page
+
+
+def test_a_report_replaces_only_an_earlier_one_and_shows_the_total_among_many_groups(save, tmp_path):
+    rows = [row | {"prediction": 0, "group": f"g{n % 150}"} for n, row in enumerate(question_rows(300))]
+    items, report = save("items.jsonl", rows), tmp_path / "report.html"
+    command = ["evaluate", items, "--predictions", items, "--report", str(report)]
+    report.write_text("My notes")
+    assert (main(command), report.read_text()) == (1, "My notes")
+    assert main([*command, "--overwrite"]) == 0
+    assert "all (300)" in report.read_text() and "the 50 largest groups" in report.read_text()

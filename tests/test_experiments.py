@@ -45,6 +45,7 @@ def test_a_grid_scores_what_train_would_give_and_repeats_no_run(write, encoders,
     assert results["system"].tolist() == ["qde"] * 4 + ["ZeroR", "group mean"]
     assert results["rmse"].iloc[2] == pytest.approx(np.sqrt(np.mean(errors**2)), abs=1e-5)
     assert results["pos_accuracy"].notna().tolist() == [False, False, True, True, False, False]
+    assert results["verdict"][:4].str.contains("on 30 items").all()
     rmses = results["rmse"].to_numpy()
     assert tables["effects"]["change"][0] == pytest.approx(rmses[2:4].mean() - rmses[:2].mean(), abs=1e-6)
     shares = tables["weights"].query("kind == 'difficulty_layers'").groupby("multi_task")["value"].sum()
@@ -160,3 +161,7 @@ def test_a_bad_grid_is_refused_before_anything_is_written(write, entries, messag
 def test_a_folder_of_other_files_is_left_alone(write):
     with pytest.raises(InputError, match="holds no experiment"):
         experiment(write(), ".")
+    Path("out/qde-runs").mkdir(parents=True)
+    Path("out/weights.csv").write_text("pupil,kg\nA,40\n")
+    with pytest.raises(InputError, match=r"weights\.csv already exists"):
+        experiment(write(), "out")

@@ -3,10 +3,10 @@
 import argparse
 import json
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..model.errors import InputError
-from .options import add_columns, add_model, add_recipe, recipe_settings
+from .options import add_columns, add_label, add_model, add_overwrite, add_recipe, recipe_settings
 
 if TYPE_CHECKING:
     from ..evaluation.result import Evaluation
@@ -42,28 +42,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--report", metavar="FILE.html", help="also write a self-contained page")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    add_overwrite(parser)
     add_columns(parser)
+    add_label(parser)
     add_recipe(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..reports.evaluation import TITLE, evaluation_report
     from ..reports.page import check_report
 
     if args.report:
-        check_report(args.report)
-    result = _evaluate(args) if args.folds is None else _cross_validate(args)
+        check_report(args.report, TITLE, overwrite=args.overwrite)
+    options = {name: getattr(args, name) for name in ("columns", "label", "higher_is", "within_families")}
+    result = (_evaluate if args.folds is None else _cross_validate)(args, options)
     if args.json:
         print(json.dumps(result.to_dict(), indent=2))
     else:
         _show(result)
     if args.report:
-        from ..reports.evaluation import evaluation_report
-
         evaluation_report(result).write(args.report)
         print(f"Wrote the report to {args.report}", file=sys.stderr)
 
 
-def _evaluate(args: argparse.Namespace) -> "Evaluation":
+def _evaluate(args: argparse.Namespace, options: dict[str, Any]) -> "Evaluation":
     from ..evaluation.workflow import evaluate
 
     if args.seeds is not None or args.recipe != "default" or recipe_settings(args).keys() - {"precision"}:
@@ -74,29 +76,21 @@ def _evaluate(args: argparse.Namespace) -> "Evaluation":
         predictions=args.predictions,
         against=args.against,
         train=args.train,
-        columns=args.columns,
-        within_families=args.within_families,
         precision=args.precision or "auto",
         allow_unknown_l1=args.allow_unknown_l1,
+        **options,
     )
 
 
-def _cross_validate(args: argparse.Namespace) -> "Evaluation":
+def _cross_validate(args: argparse.Namespace, options: dict[str, Any]) -> "Evaluation":
     from ..evaluation.cross_validation import cross_validate
 
     for name in ("model", "predictions", "against", "train"):
         if getattr(args, name):
             raise InputError(f"--folds trains its own models on ITEMS, so it does not go with --{name}")
     seeds = 1 if args.seeds is None else args.seeds
-    return cross_validate(
-        args.items,
-        args.folds,
-        seeds=seeds,
-        within_families=args.within_families,
-        recipe=args.recipe,
-        columns=args.columns,
-        **recipe_settings(args),
-    )
+    settings = recipe_settings(args) | options
+    return cross_validate(args.items, args.folds, seeds=seeds, recipe=args.recipe, **settings)
 
 
 def _show(result: "Evaluation") -> None:

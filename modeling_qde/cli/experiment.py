@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from .options import add_columns, add_settings, recipe_settings
+from .options import add_columns, add_label, add_overwrite, add_settings, recipe_settings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,7 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--dataset", nargs="+", default=[], metavar="NAME", help="datasets or item files, for the grid's own"
     )
     parser.add_argument("--documents", nargs="+", default=[], metavar="FILE", help="text to pre-train on")
+    parser.add_argument("--within-families", action="store_true", help="count clones as separate items")
+    add_overwrite(parser)
     add_columns(parser)
+    add_label(parser)
     add_settings(parser, ("encoder", "epochs"))
 
 
@@ -32,6 +35,7 @@ def run(args: argparse.Namespace) -> None:
     from .terminal import print_table
 
     options = {"datasets": args.dataset, "documents": args.documents, "columns": args.columns}
+    options |= {name: getattr(args, name) for name in ("label", "higher_is", "within_families", "overwrite")}
     tables = experiment(args.grid, args.output, **options, **recipe_settings(args))
     for name, caption in CAPTIONS.items():
         if name in tables:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..files import read_items
 from ..files.reading import Columns
 from ..files.splits import ALONE, splittable
 from ..metrics.systems import MODEL, System
@@ -34,6 +35,8 @@ def cross_validate(
     within_families: bool = False,
     recipe: str | os.PathLike[str] = "default",
     columns: Columns | None = None,
+    label: str | None = None,
+    higher_is: str | None = None,
     **settings: object,
 ) -> Evaluation:
     """Predict each fold of `items` by a model, and by baselines, fitted on the others. No model is kept.
@@ -45,14 +48,17 @@ def cross_validate(
         within_families: Let clones lie in different folds, for a bank whose new items are more clones.
         recipe: A packaged recipe's name, or a YAML file.
         columns: Your header for each column that has another name.
-        settings: What to override in the recipe.
+        label: The column to learn, if it is not the usual one.
+        higher_is: "harder" or "easier", for a label whose name does not say.
+        settings: What to override in the recipe, such as `covariates`.
 
     >>> cross_validate("bank.csv", 5, seeds=3).verdict
     """
     if seeds < 1:
         raise InputError(f"the number of seeds must be 1 or more, not {seeds}")
-    bank = joined(read_banks(items, columns))
-    plan = load_recipe(bank.task, recipe, **settings)
+    banks = read_banks(items, {"columns": columns, "label": label, "higher_is": higher_is})
+    plan = load_recipe(banks[0].task, recipe, **settings)
+    bank = joined([read_items(each, covariates=plan.covariates) for each in banks])
     bank = replace(bank, items=splittable(bank.items, within_families))
     drawn = {seed: folds_of(bank, folds, seed) for seed in range(plan.seed, plan.seed + seeds)}
     memo: Memo = {}

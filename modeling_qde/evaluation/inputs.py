@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,11 +34,11 @@ def several(source: Sources) -> list[Source]:
     return [source]
 
 
-def read_banks(source: Sources, columns: Columns | None, like: Bank | None = None) -> list[Bank]:
-    """Labelled items of one task, with labels that run one way: those of `like`, if given."""
+def read_banks(source: Sources, reading: Mapping[str, Any], like: Bank | None = None) -> list[Bank]:
+    """Items of one task with labels on one scale, that of `like` if given. `reading` is for `read_items`."""
     banks = []
     for each in several(source):
-        bank = read_items(each, labelled=True, columns=columns, task=like.task if like else None)
+        bank = read_items(each, labelled=True, task=like.task if like else None, **reading)
         like = like or bank
         check_scale(like, bank.table.name, bank.label_name, bank.higher_is)
         banks.append(bank)

@@ -73,7 +73,15 @@ class Evaluation:
         return self._scorer.table(self._runs, {UNSEEN: ~self.seen & ~self.kin, CLONES: self.kin})
 
     def row(self, system: str = MODEL, part: str = ALL, subset: str = ALL) -> pd.Series:
-        """One row of `metrics`, as in `result.row("R2DE", "history")["rmse"]`."""
+        """One row of `metrics`.
+
+        Args:
+            system: "model", "rival" or a baseline.
+            part: An L1, a group, or a kind of item.
+            subset: Which items, as in the column of that name.
+
+        >>> result.row("R2DE", "history")["rmse"]
+        """
         return self.metrics.set_index(["system", "part", "subset"]).loc[system, part, subset]
 
     @property

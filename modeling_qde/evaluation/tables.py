@@ -11,6 +11,7 @@ from ..metrics.systems import MEANS, MODEL, RIVAL
 from .result import Evaluation
 
 BRACKETS = f"Brackets are {CONFIDENCE:.0%} bootstrap intervals over families of items."
+MOST_PARTS = 50
 ERRORS = {"rmse": "RMSE", "mae": "MAE"}
 _AGREEMENT = {"pearson": "Pearson", "spearman": "Spearman"}
 _CALIBRATION = {"slope": "slope", "coverage": "coverage", "width": "width"}
@@ -24,11 +25,14 @@ _GAINS = {"rmse_gain": "RMSE gain", "mae_gain": "MAE gain"}
 def tables(result: Evaluation, subset: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """The tables that a subset has, each with a sentence on how to read it."""
     rows = result.metrics[result.metrics["subset"] == subset]
+    sizes = rows.drop_duplicates("part").set_index("part")["rows"]
+    rows = rows[rows["part"].isin(sizes.nlargest(MOST_PARTS + 1).index)]  # the total is one of them
     part = result.bank.items[0].stratum_column
+    cut = f" These are the {MOST_PARTS} largest {part}s; the JSON has all." * (len(sizes) > MOST_PARTS + 1)
     sizeable = rows[(rows["part"] == ALL) | (rows["families"] >= FEWEST_ITEMS)]
     paired = rows[(rows["part"] == ALL) | (rows["system"] == RIVAL)]
     for caption, chosen, metrics in (
-        ("Error: lower is better.", rows, ERRORS),
+        ("Error: lower is better." + cut, rows, ERRORS),
         ("Correlation: higher is better.", sizeable, _AGREEMENT),
         (_CALIBRATION_CAPTION, sizeable[~sizeable["system"].isin(MEANS)], _CALIBRATION),
         (f"Paired: how much lower the {MODEL}'s error is than each system's.", paired, _GAINS),

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ..files import Bank, can_read, item_groups
+from ..files import Bank, can_read, item_groups, read_items
 from ..files.reading import Columns
 from ..files.splits import kin_of, splittable
 from ..metrics.means import fit_means
@@ -17,6 +17,7 @@ from ..metrics.verdict import Verdict, errors_by_input
 from ..model.errors import InputError, option
 from ..model.intervals import DEFAULT_LEVEL
 from ..model.records import HELD_OUT, Run
+from ..prediction import check_items, estimate, reading_options
 from .folds import Fold, with_baselines
 from .inputs import Sources, joined, read_banks, read_predictions, several, short_name
 from .result import Evaluation
@@ -38,6 +39,8 @@ def evaluate(
     against: "Model | Sources" = None,
     train: Sources | None = None,
     columns: Columns | None = None,
+    label: str | None = None,
+    higher_is: str | None = None,
     within_families: bool = False,
     precision: str = "auto",
     allow_unknown_l1: bool = False,
@@ -51,6 +54,8 @@ def evaluate(
         against: A second model or table of predictions, for a paired comparison.
         train: The items to fit the baselines on. Without them, the model's recorded means, and no R2DE.
         columns: Your header for each column that has another name.
+        label: The column to score against, if it is not the usual one or the model's.
+        higher_is: "harder" or "easier", for a label whose name does not say.
         within_families: Count clones as separate items, for a bank whose new items are more clones.
         precision: "auto", "fp32" or "bf16".
         allow_unknown_l1: Whether to score an L1 that the model was not trained on.
@@ -60,22 +65,24 @@ def evaluate(
     """
     if model is not None and predictions is not None:
         raise InputError("give a model or predictions, not both; a second one goes in " + option("against"))
-    banks = read_banks(items, columns)
-    bank = joined(banks)
-    notes: list[str] = []
-    training, (overlap, kin) = None, np.zeros((2, len(bank)), dtype=bool)
+    sources: dict[str, Any] = {MODEL: model if predictions is None else predictions}
+    named = [MODEL] * (predictions is None)  # the sources that are models
+    if against is not None:
+        sources[RIVAL] = several(against)[0] if _is_model(against) else against
+        named += [RIVAL] * _is_model(against)
+    reading = reading_options(sources[named[0]] if named else None, labelled=not label) | {"columns": columns}
+    reading |= {name: value for name, value in {"label": label, "higher_is": higher_is}.items() if value}
+    banks = read_banks(items, reading)
+    bank, notes = joined(banks), list[str]()
+    training, (seen, overlap, kin) = None, np.zeros((3, len(bank)), dtype=bool)
     if train is not None:
-        given = joined(read_banks(train, columns, like=bank))
+        given = joined(read_banks(train, reading | {"covariates": ()}, like=bank))
         training, overlap = _without_evaluated(given, bank, notes)
         kin = kin_of(bank.items, given.items)
 
-    sources = {MODEL: model if predictions is None else predictions}
-    if against is not None:
-        sources[RIVAL] = several(against)[0] if _is_model(against) else against
-    is_model = {MODEL: predictions is None, RIVAL: _is_model(against)}
-    systems, seen, models = {}, np.zeros(len(bank), dtype=bool), {}
-    for name in sorted(sources, key=is_model.__getitem__):  # files first: their faults show at once
-        if is_model[name]:
+    systems, models = {}, {}
+    for name in sorted(sources, key=named.count):  # files first: their faults show at once
+        if name in named:
             models[name], systems[name] = _run(sources[name], banks, precision, allow_unknown_l1)
             seen |= models[name].has_seen(bank.items)
         else:
@@ -107,11 +114,11 @@ def _run(source: Model, banks: list[Bank], precision: str, any_l1: bool) -> "tup
             f"{banks[0].table.name} holds questions, and the default model is for vocabulary",
             remedy=f"give {option('model')}, {option('predictions')} or, to try a recipe, {option('folds')}",
         )
-    from ..prediction import check_items, estimate
     from ..pretrained import load_model
 
     model, about = load_model(source), "the default model" if source is None else "the given model"
     about = short_name(source) if isinstance(source, str | os.PathLike) else about
+    banks = [read_items(bank, covariates=model.config.covariate_names) for bank in banks]
     for bank in banks:
         check_items(model, bank, any_l1)
     check_scale(banks[0], about, model.config.label_name, model.config.higher_is)

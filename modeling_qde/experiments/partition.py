@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..evaluation.folds import Fold, folds_of
 from ..evaluation.inputs import joined
@@ -10,6 +11,7 @@ from ..files.splits import splittable
 from ..model.errors import InputError
 from ..training.sources import open_dataset
 from ..training.validation import held_apart
+from .grid import Grid
 
 
 @dataclass(frozen=True)
@@ -28,28 +30,24 @@ class Partition:
         return [Fold(self.train, list(range(len(self.scored))), self.scored.items, self.validation)]
 
 
-def open_partition(
-    name: str, folds: int, columns: Mapping[str, str] | None, scored: bool = True
-) -> Partition:
-    """A dataset's last split is scored, and never picks an epoch. With `folds`, all items are, in turn.
+def open_partition(name: str, plan: Grid, reading: Mapping[str, Any], within_families: bool) -> Partition:
+    """A dataset's last split is scored, and never picks an epoch. With folds, all items are, in turn.
 
-    Where nothing is `scored`, as in a search, the test split is left alone.
+    A search scores nothing, and leaves the test split alone.
     """
     splits = {"train": name} if can_read(name) else open_dataset(name)[0]
-    banks = {
-        split: read_items(splits[split], labelled=True, columns=columns)
-        for split in ("train", "validation", "test")
-        if split in splits
-    }
-    if folds:
-        everything = joined(list(banks.values()))
-        everything = replace(everything, items=splittable(everything.items))
-        return Partition(name, everything, None, everything, f"{folds} folds", folds)
-    train = banks.pop("train")
-    banks = {split: held_apart(train, bank) for split, bank in banks.items()}
-    if not scored:
-        return Partition(name, train, banks.get("validation"), train, "", 0)
-    if not banks:
+    names = [split for split in ("train", "validation", "test") if split in splits]
+    banks = [read_items(splits[split], labelled=True, **reading) for split in names]
+    covariates = sorted({c for cell in plan.cells for c in plan.recipe_for(banks[0].task, cell).covariates})
+    banks = [read_items(bank, covariates=covariates) for bank in banks]
+    train = joined(banks) if plan.folds else banks[0]
+    train = replace(train, items=splittable(train.items, within_families))
+    if plan.folds:
+        return Partition(name, train, None, train, f"{plan.folds} folds", plan.folds)
+    others = {split: held_apart(train, bank) for split, bank in zip(names[1:], banks[1:], strict=True)}
+    if plan.search:
+        return Partition(name, train, others.get("validation"), train, "", 0)
+    if not others:
         raise InputError(f"{name} has no validation or test split to score; add `folds: 5` to the grid")
-    last, bank = banks.popitem()
-    return Partition(name, train, banks.get("validation"), bank, last, 0)
+    last, scored = others.popitem()
+    return Partition(name, train, others.get("validation"), scored, last, 0)

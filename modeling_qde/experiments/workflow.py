@@ -11,8 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..files import write_table
-from ..files.atomic import check_writable
+from ..files import TableOutput, check_output, write_table
 from ..model.errors import InputError, option
 from ..training.pretrain import Paths, pretrain_on, pretraining_recipe, read_paragraphs
 from ..training.recipe import Recipe, overridden
@@ -25,7 +24,13 @@ from .tables import Comparison, Row
 logger = logging.getLogger(__name__)
 
 RUNS = "qde-runs"
-TABLES = ("results", "effects", "weights", "pos_regression", "search")
+TABLES = {  # with the columns by which each is known
+    "results": ("scored", "system", "change"),
+    "effects": ("setting", "against", "change"),
+    "weights": ("dataset", "kind", "name"),
+    "pos_regression": ("predictor", "coefficient"),
+    "search": ("dataset", "held_out_rmse"),
+}
 
 Work = list[tuple[Partition, list[Recipe]]]  # each dataset, with the recipe of each cell
 
@@ -37,6 +42,10 @@ def experiment(
     datasets: Sequence[str | os.PathLike[str]] = (),
     documents: Paths = (),
     columns: Mapping[str, str] | None = None,
+    label: str | None = None,
+    higher_is: str | None = None,
+    within_families: bool = False,
+    overwrite: bool = False,
     **settings: object,
 ) -> dict[str, pd.DataFrame]:
     """Run a packaged grid or a YAML file, write its tables into the folder `output`, and return them.
@@ -47,6 +56,10 @@ def experiment(
         datasets: Names of datasets or files of labelled items, in place of the grid's.
         documents: Text files, for a grid that pre-trains its encoders.
         columns: Your header for each column that has another name.
+        label: The column to learn, if it is not the usual one.
+        higher_is: "harder" or "easier", for a label whose name does not say.
+        within_families: Count clones as separate items, for a bank whose new items are more clones.
+        overwrite: Replace a file that has the name of a table, and is none.
         settings: What to override in the grid's fixed settings.
 
     >>> experiment("li-small", "runs/li")["effects"]
@@ -55,14 +68,16 @@ def experiment(
     if varied := sorted(settings.keys() & {*plan.vary, *plan.search}):
         raise InputError(f"the grid {grid} varies {varied[0]}, so it cannot be set; edit a copy of the grid")
     plan.settings = overridden(plan.settings, settings)
-    check_writable(folder.resolve() / RUNS)
     if folder.exists() and any(folder.iterdir()) and not (folder / RUNS).is_dir():
         raise InputError(f"{output} is not empty and holds no experiment; name a new folder")
     if plan.search and not importlib.util.find_spec("optuna"):
         raise InputError("a search needs Optuna: pip install optuna")
     if not (names := [str(name) for name in datasets or plan.datasets]):
         raise InputError(f"the grid {grid} names no datasets; add {option('datasets')}")
-    sources = [open_partition(name, plan.folds, columns, scored=not plan.search) for name in names]
+    for name, marks in TABLES.items():
+        check_output(folder / f"{name}.csv", TableOutput(marks), inputs=names, overwrite=overwrite)
+    reading = {"columns": columns, "label": label, "higher_is": higher_is}
+    sources = [open_partition(name, plan, reading, within_families) for name in names]
     recipes = [[plan.recipe_for(data.train.task, cell) for cell in plan.cells] for data in sources]
     if plan.search:
         plan.search = _checked_space(plan, sources[0].train.task)
@@ -77,10 +92,7 @@ def experiment(
 
     (folder / RUNS).mkdir(parents=True, exist_ok=True)
     work = [
-        (
-            data,
-            list(map(partial(_with_encoder, plan, paragraphs, folder, data), plan.cells, planned)),
-        )
+        (data, list(map(partial(_with_encoder, plan, paragraphs, folder, data), plan.cells, planned)))
         for data, planned in zip(sources, recipes, strict=True)
     ]
     tables = (_search if plan.search else _compare)(plan, work, folder / RUNS)

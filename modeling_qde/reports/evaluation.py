@@ -12,6 +12,7 @@ from ..metrics.systems import MODEL, R2DE, RIVAL
 from .evaluation_figures import error_bars, heat_maps, layer_shares, predicted_against_true
 from .page import Page
 
+TITLE = "Evaluation report"
 MISSES = 15
 _ROWS = 400
 _DIRECTIONS: dict[str | None, tuple[str, str]] = {
@@ -26,13 +27,22 @@ _BREAKDOWNS = {
 
 
 def evaluation_report(result: Evaluation) -> Page:
-    """The page for a result of `evaluate` or `cross_validate`; save it with `.write(path)`."""
-    page = Page("Evaluation report", result.verdict)
+    """One self-contained page: the verdict, plots, the largest misses and all tables.
+
+    Args:
+        result: What `evaluate` or `cross_validate` returned.
+
+    >>> evaluation_report(evaluate("test.csv", "my-model")).write("report.html")
+    """
+    page = Page(TITLE, result.verdict)
     page.table(
         pd.DataFrame(
             [(name, s.about) for name, s in result.systems.items()], columns=["system", "what it is"]
         )
     )
+    if result.inputs:
+        errors = pd.DataFrame(result.inputs.items(), columns=["the model reads", "RMSE"])
+        page.table(errors, "What the text adds, on items held out in training.", digits=3)
     if remarks := result.remarks():
         page.text(" ".join(remarks))
     if len(result.systems[MODEL].runs) > 1:
