@@ -20,7 +20,9 @@ from .reading import FilePath
 logger = logging.getLogger(__name__)
 
 # safetensors, tokenizers, torch and lxml each raise a type of their own, with the cause only in its text.
-_FULL = re.compile(r"no space left|quota exceeded|not enough space|ENOSPC|file write failed", re.I)
+_FULL = re.compile(
+    r"no space left|quota exceeded|not enough space|ENOSPC|EFBIG|write failed|file too large", re.I
+)
 _DAY = 86_400
 
 
@@ -118,7 +120,7 @@ def explain_full_disk(path: FilePath) -> Iterator[None]:
         raise
     except Exception as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or _FULL.search(str(error)):
-            cause = f"{path} cannot be written, as the disk is full"
+            cause = f"{path} cannot be written, as the disk is full or allows no file so large"
             raise InputError(cause, remedy="free some space, or write to another disk") from None
         raise
 

@@ -21,7 +21,7 @@ class Output(Protocol):
 
 
 def check_output(
-    path: FilePath, kind: Output | None = None, *, inputs: Iterable[object] = (), overwrite: bool = False
+    path: FilePath, kind: Output, *, inputs: Iterable[object] = (), overwrite: bool = False
 ) -> None:
     """Refuse an output that could not be written, or that would take the place of something of the user's.
 
@@ -37,13 +37,12 @@ def check_output(
     sources = [Path(source).expanduser() for source in inputs if isinstance(source, str | os.PathLike)]
     sources = list(filter(os.path.exists, sources))
     check_writable(target.resolve())
-    if kind:
-        kind.check(target, sources)
+    kind.check(target, sources)
     if overwrite or not target.exists():
         return
     if any(map(target.samefile, sources)):
         raise InputError(f"{path} is also an input", remedy=f"name another output, {or_overwrite()}")
-    if kind and not _is_empty(target) and not kind.may_replace(target):
+    if not _is_empty(target) and not kind.may_replace(target):
         raise InputError(f"{path} already exists", remedy=f"name another output, {or_overwrite()}")
 
 

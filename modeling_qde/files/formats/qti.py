@@ -22,8 +22,8 @@ def read(path: Path) -> Iterator[Question]:
     else:
         questions = list(_questions({path.name: read_xml(path)}, qti2.Package(None)))
     if not questions:
-        remedy = "export the questions as Moodle XML or QTI, or as a table"
-        raise InputError(f"{path} holds no questions in Moodle XML or QTI", remedy=remedy)
+        remedy = "give a QTI package, a Moodle XML file that is not zipped, or a table"
+        raise InputError(f"{path} holds no questions that qde can find", remedy=remedy)
     # A course's export holds a question once for its bank, and again for each quiz that uses it.
     yield from {(q.item_id or place, q.text, *q.choices): q for place, q in enumerate(questions)}.values()
 
