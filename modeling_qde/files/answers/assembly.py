@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from .cells import Texts
 from .joining import REPEATED, Found
 from .keys import spelled
 from .questions import Question
 from .result import MAX_STEPS, Answers, Options
-from .sheet import NO_ANSWER, Texts
+from .sheet import NO_ANSWER
 
 MAX_OPTIONS = 12
 """With more different responses than this, an item is taken as free text."""
@@ -96,16 +97,15 @@ def _options(
     item: np.ndarray, response: Texts, credit: np.ndarray, questions: list[Question], steps: np.ndarray
 ) -> tuple[np.ndarray, list[tuple[str, ...]], np.ndarray]:
     """For the items where one option earns the mark, and few enough are given that they are not free text."""
-    case, cases = pd.factorize(item.astype(np.int64) * len(response.spellings) + response.codes)
-    items, codes = np.divmod(cases, len(response.spellings))
-    texts = [response.spellings[code] for code in codes]
+    case, pairs = response.paired(item)
+    items, texts = pairs[:, 0], [response.spellings[code] for code in pairs[:, 1]]
     times = np.bincount(case)
     share_right = np.bincount(case, credit) / times
     by_item: list[list[int]] = [[] for _ in questions]
     for i, text in enumerate(texts):
         if text:
             by_item[items[i]].append(i)
-    chosen = np.full(len(cases), -1, np.int16)
+    chosen = np.full(len(pairs), -1, np.int16)
     names: list[tuple[str, ...]] = [()] * len(questions)
     key = np.full(len(questions), -1)
     for place, (question, given) in enumerate(zip(questions, by_item, strict=True)):

@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...model.markup import plain_text
-from .layouts import TOTAL, Block, Layout
+from .cells import Entries, Texts
+from .layouts import MICROSOFT_FORMS, TOTAL, Block, Layout
 from .marks import Mark, read_mark
 from .rows import leave_out_summaries
-from .sheet import NO_ANSWER, Entries, Sheet, Texts
+from .sheet import NO_ANSWER, Sheet
 
 
 def read_export(sheet: Sheet, layout: Layout, blocks: list[Block]) -> Entries:
@@ -20,7 +21,7 @@ def read_export(sheet: Sheet, layout: Layout, blocks: list[Block]) -> Entries:
     sheet.understood += filter(None, [layout.note])
     sheet.claim(*(block.start + step for block in blocks for step in range(width)))
     places = {part: [block.start + step for block in blocks] for step, (part, _) in enumerate(layout.columns)}
-    if "" in places and layout.numbers_rows and _marks(sheet, places[""]) > _marks(sheet, places["score"]):
+    if layout is MICROSOFT_FORMS and _marks(sheet, places[""]) > _marks(sheet, places["score"]):
         places["score"] = places[""]  # points and feedback come in either order
     places.pop("", None)
     main = "score" if "score" in places else "response"
@@ -29,9 +30,9 @@ def read_export(sheet: Sheet, layout: Layout, blocks: list[Block]) -> Entries:
     for part, fact in (("maximum", "maximum"), ("question", "text")):
         if blocks and fact in blocks[0].facts:
             parts[part] = Texts(item, [plain_text(block.facts[fact]) for block in blocks])
-    if width == 2 and main == "response" and len(item):
-        parts = _tell_apart(item, parts["response"], parts["key"])
     entries = Entries(row, item, distinct(map(_item_id, blocks)), np.array(places[main], int), **parts)
+    if width == 2 and entries.response and entries.key:
+        entries = _tell_apart(entries, entries.response, entries.key)
     leave_out_summaries(sheet, entries)
     entries = entries.take(sheet.is_person[row])
     sheet.left_out[NO_ANSWER] += sheet.is_person.sum() * len(blocks) - len(entries.row)
@@ -42,19 +43,19 @@ def _marks(sheet: Sheet, places: list[int]) -> int:
     return sheet.filled(places)[2].each(lambda text: read_mark(text).kind == Mark.NUMBER).sum()
 
 
-def _tell_apart(item: np.ndarray, first: Texts, second: Texts) -> dict[str, Texts]:
+def _tell_apart(entries: Entries, first: Texts, second: Texts) -> Entries:
     """Of two columns, responses follow their question but come before their right answer, and vary more."""
 
     def variety(texts: Texts) -> int:
         words = texts.map(lambda text: " ".join(sorted(re.findall(r"\w+", text))))  # choices get shuffled
-        return len(np.unique(item.astype(np.int64) * len(words.spellings) + words.codes))
+        return len(entries.cases(words)[1])
 
     def length(texts: Texts) -> int:
         return texts.each(len, int).sum()
 
     if variety(first) < variety(second) or length(first) > 3 * length(second):
-        return {"question": first, "response": second}
-    return {"response": first, "key": second}
+        return replace(entries, question=first, response=second, key=None)
+    return entries
 
 
 def _item_id(block: Block) -> str:
@@ -77,9 +78,7 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 def _finished(sheet: Sheet, entries: Entries, skipped: str) -> Entries:
     """Leave out the attempts with no total or no answer. In the others, a skipped question is wrong."""
-    cells = entries.score or entries.response
-    assert cells is not None
-    finished = np.bincount(entries.row[cells.each(skipped.__ne__)], minlength=len(sheet)) > 0
+    finished = np.bincount(entries.row[entries.given.each(skipped.__ne__)], minlength=len(sheet)) > 0
     for place in sheet.free:
         if re.fullmatch(TOTAL, sheet.headers[place]):
             finished &= sheet.texts(place).each(skipped.__ne__)

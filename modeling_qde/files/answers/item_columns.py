@@ -6,11 +6,12 @@ from collections import Counter
 import numpy as np
 
 from . import words
+from .cells import Entries, Texts
 from .layouts import POINTS
 from .marks import Mark, read_mark
-from .sheet import Entries, Texts
 
 _NUMBERED = re.compile(r"((?:[^\W\d_]{1,20}+[\W_]{0,2}+){0,2}+|#)\d")
+_HASH = re.compile(r"(?=.+[a-f])[0-9a-f-]{7,}")
 _MOST_FAMILIES = 6
 _UNIT = r"(?:pts?|points?|marks?|p|pkt|punkte?|be|puntos?|pontos?|punti|punten|балл\w{0,2}|分|点)\.?"
 _WITH_MAXIMUM = [
@@ -31,7 +32,7 @@ def split_header(header: str) -> tuple[str, str]:
 
 def family_of(header: str) -> str | None:
     """What comes before the number in a header such as `Q12` or `Item 3b`."""
-    match = _NUMBERED.match(header)
+    match = None if _HASH.fullmatch(header) else _NUMBERED.match(header)
     return words.squeezed(match[1]) if match else None
 
 
@@ -51,8 +52,8 @@ def find_items(entries: Entries, cells: Texts, rows: int, stated: np.ndarray, ke
     plainly are about people: a vocabulary test may ask for "age" or "school" among its other words.
     """
     headers = entries.item_ids
-    column, code, times = entries.tally(cells)
-    kinds, values, _ = np.array([*map(read_mark, cells.spellings)], float).reshape(-1, 3)[code].T
+    case, column, texts = entries.cases(cells)
+    times, (kinds, values, _) = np.bincount(case), texts.each(read_mark, float).reshape(-1, 3).T
 
     def mostly(holds: np.ndarray) -> np.ndarray:
         return np.bincount(column, times * (holds - 0.5), len(headers)) >= 0
@@ -71,9 +72,17 @@ def find_items(entries: Entries, cells: Texts, rows: int, stated: np.ndarray, ke
     )
     large = {family for family, size in sizes.items() if family is not None and size > 1}
     numbered = np.array([f in large or (len(large) > 1 and f is not None) for f in families], bool)
-    if 0 < len(large) <= _MOST_FAMILIES and numbered.sum() >= (like_answers & ~about).sum() / 2:
-        sentences = np.array([len(header.split()) > 4 or "?" in header for header in headers])
-        return numbered | (sentences & like_answers) | (stated & ~about)
+    others = like_answers & ~about & ~numbered
+    later = (others & (numbered.cumsum() > 0)).sum()  # facts about people mostly come first, or are few
+    if (
+        0 < len(large) <= _MOST_FAMILIES
+        and others.sum() <= numbered.sum()
+        and later <= max(2, numbered.sum() / 4)
+    ):
+        long = np.array(
+            [len(text.split()) > 4 or "?" in text or bool(_HASH.fullmatch(text)) for text in headers]
+        )
+        return numbered | (long & others) | (stated & ~about)
     plain = np.flatnonzero(like_answers & ~about & np.array([*map(bool, headers)], bool))
     return np.isin(np.arange(len(headers)), range(plain[0], plain[-1] + 1) if len(plain) else ())
 
@@ -86,8 +95,5 @@ def find_total(entries: Entries, cells: Texts, is_item: np.ndarray) -> int | Non
     values = values[cells.codes] * is_item[entries.item]
     largest = int(np.bincount(entries.item, values).argmax())
     gap = np.bincount(entries.row, np.where(entries.item == largest, -values, values))
-    return (
-        largest
-        if np.count_nonzero(abs(gap) > 0.05) < np.count_nonzero(values[entries.item == largest]) / 10
-        else None
-    )
+    misses, scored = np.count_nonzero(abs(gap) > 0.05), np.count_nonzero(values[entries.item == largest])
+    return largest if misses < scored / 10 else None

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.stats import chi2
 
 from ...model.errors import InputError
+from .cells import Texts
 from .exports import distinct
 from .matching import place_in_test
 from .questions import Question
-from .sheet import Texts
 
 REPEATED = "not the first attempt"
 

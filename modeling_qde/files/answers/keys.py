@@ -14,9 +14,10 @@ from ...model.errors import InputError, option
 from ..reading import FilePath, can_read, read_grid
 from ..text import read_text
 from . import words
+from .cells import Entries, Texts, tidy
 from .marks import Mark, read_mark
 from .matching import by_id
-from .sheet import Entries, Sheet, Texts, listed, tidy
+from .sheet import Sheet, listed
 
 KeySource: TypeAlias = FilePath | Mapping[str, object] | Sequence[object] | pd.DataFrame
 _LETTERS = re.compile(r"[A-H]{2,8}|[A-Ha-h](?:[ ,;|/+]+[A-Ha-h])+")
@@ -118,16 +119,17 @@ def compare(sheet: Sheet, entries: Entries, responses: Texts, keys: Texts, exact
 
     Case and the spelling of numbers count only for the items that are `exact`, whose options are listed.
     """
-    codes, cases = pd.factorize(
-        (entries.item.astype(np.int64) * len(keys.spellings) + keys.codes) * len(responses.spellings)
-        + responses.codes
+    pair, items, rights = entries.cases(keys)
+    codes, cases = responses.paired(pair)
+    items, rights, givens = (
+        items[cases[:, 0]],
+        rights.take(cases[:, 0]),
+        Texts(cases[:, 1], responses.spellings),
     )
-    rest, response = np.divmod(cases, len(responses.spellings))
-    items, key = np.divmod(rest, len(keys.spellings))
-    several = np.bincount(items, Texts(response, responses.spellings).each(len, int) > 1, len(exact)) > 0
+    several = np.bincount(items, givens.each(len, int) > 1, len(exact)) > 0
     credit = np.full(len(cases), np.nan, np.float32)
     for case, item in enumerate(items):
-        given, right = responses.spellings[response[case]], keys.spellings[key[case]]
+        given, right = givens.at(case), rights.at(case)
         if right and not several[item] and _LETTERS.fullmatch(right):  # any one of them will do
             credit[case] = bool(given) and given in right
         elif right:

@@ -49,6 +49,9 @@ _moodle_responses = partial(
     skipped="-",
     note="This report shows one right answer a question; partial credit and others are only in Grades.",
 )
+MICROSOFT_FORMS = Layout(
+    "a Microsoft Forms quiz", (("response", _TITLE), ("score", _PREFIXED), ("", _PREFIXED)), numbers_rows=True
+)
 LAYOUTS = (
     Layout(
         "Moodle's Grades report",
@@ -63,18 +66,34 @@ LAYOUTS = (
         newest_first=True,
     ),
     Layout("a Google Forms quiz", (("response", r"(?P<text>.++)"), ("score", _BRACKETED), ("", _BRACKETED))),
-    Layout(
-        "a Microsoft Forms quiz",
-        (("response", _TITLE), ("score", _PREFIXED), ("", _PREFIXED)),
-        numbers_rows=True,
-    ),
+    MICROSOFT_FORMS,
     Layout(
         "a ZipGrade export",
-        (("response", _FIRST), ("key", r"(?i:pri ?key ?)(?P=number)"), ("score", _NEXT), ("", _NEXT)),
+        (
+            ("response", _FIRST),
+            ("key", r"(?i:pri ?key ?(?P=number)|#(?P=number) primary.*)"),
+            ("score", _NEXT),
+            ("", _NEXT),
+        ),
     ),
     Layout(
         "a Gradescope export",
-        (("score", rf"(?P<number>\d[\d.]{{0,10}}+)(?::.{{0,300}})? \({POINTS} pts?\)"),),
+        (("score", rf"(?P<number>\d[\w.]{{0,10}}+)(?::.{{0,300}})? \({POINTS} pts?\)"),),
+    ),
+    Layout(
+        "Gradescope's bubble sheets",
+        (("score", _FIRST), ("maximum", r".*(?P=number) Weight"), ("response", _NEXT), ("key", _NEXT)),
+    ),
+    Layout(
+        "Canvas's New Quizzes analysis",
+        (
+            ("", "Item ?ID.*"),
+            ("", ".*"),
+            ("response", "(?P<text>.++)"),
+            ("score", "Earned ?Points.*"),
+            ("", ".*"),
+        ),
+        newest_first=True,
     ),
     Layout(
         "responses beside their marks",
@@ -84,7 +103,7 @@ LAYOUTS = (
         ),
     ),
     _moodle_responses((("response", _FIRST), ("key", _NEXT))),
-    _moodle_responses((("response", _FIRST),), before=rf"(?:.*\n){{4}}{TOTAL}(?:\n.*)?"),
+    _moodle_responses((("response", _FIRST),), before=rf"(?:.*\n){{4}}{TOTAL}(?<=[.,]\d\d)(?:\n.*)?"),
 )
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from ...model.errors import InputError, option
 from ..values import MISSING, RIGHT, WRONG
-from .sheet import Entries, Sheet, Texts
+from .cells import Entries, Texts
+from .sheet import Sheet
 
 _NUMBER = r"[-+]?(?:[0-9]{1,15}(?:[.,][0-9]*+)?|[.,][0-9]++)(?:e[-+]?[0-9]{1,2})?"
 _MARK = re.compile(rf"({_NUMBER}) ?(?:/ ?({_NUMBER})|(%))?")
@@ -99,7 +100,6 @@ def credit_of(sheet: Sheet, entries: Entries, scores: Texts, plain: bool) -> np.
 
 def _check_points(sheet: Sheet, entries: Entries, values: np.ndarray, highest: np.ndarray) -> int:
     """The lowest mark, 0 or 1. Numbers that are likelier to be codes, slips or options are refused."""
-    assert entries.score is not None
     seen = np.unique(values).tolist()
     if codes := _codes(seen, entries, values):
         faulty, texts = np.isin(values, codes), [f"{code:g}" for code in codes]
@@ -111,10 +111,10 @@ def _check_points(sheet: Sheet, entries: Entries, values: np.ndarray, highest: n
         return 0
     above, count = entries.count(values > 1), entries.count()
     if (above <= np.maximum(1, count / 30)).all():
-        text = entries.score.at((values > 1).argmax())
+        text = entries.given.at((values > 1).argmax())
         raise sheet.error_at(entries, values > 1, f"{shown(text)} is not a score: the others run from 0 to 1")
     if (highest[count > 0] <= 1).mean() >= 0.5:
-        variety = np.bincount(entries.tally(entries.score)[0], minlength=len(count))
+        variety = np.bincount(entries.cases(entries.given)[1], minlength=len(count))
         if (odd := (highest > 1) & ((above == count) | (variety > 12))).any():
             name = entries.item_ids[odd.argmax()]
             remedy = f"give {option('ignore', [name])}, or state its most points, as in '{name} (max 20)'"

@@ -12,8 +12,8 @@ from ...model.cells import as_list, cell_text
 from ...model.markup import plain_text
 from ..table import Table
 from . import words
+from .cells import tidy
 from .result import Answers
-from .sheet import tidy
 
 NOT_FOUND, AMBIGUOUS = -1, -2
 _NUMBERED = re.compile(r"(\D{0,12})(\d{1,3})(?:\.\d{1,2})?(?: \(.{1,30}\))?")

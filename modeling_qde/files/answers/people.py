@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from . import words
+from .cells import Entries, Texts
 from .layouts import Layout
 from .long import lacking
 from .marks import values_of
 from .rows import MOST_PERSON_COLUMNS
-from .sheet import Entries, Sheet, Texts
+from .sheet import Sheet
 from .times import is_time, read_times
 
 
@@ -80,9 +81,8 @@ def _ids(sheet: Sheet, columns: list[int], zero_is_blank: bool) -> Texts:
     """The cells of `columns` as one id. Scanners write 0 where none was filled in."""
     ids = Texts(np.zeros(len(sheet), np.int32), [""])
     for cells in map(sheet.texts, columns):
-        codes, pairs = pd.factorize(ids.codes.astype(np.int64) * len(cells.spellings) + cells.codes)
-        parts = zip(*np.divmod(pairs, len(cells.spellings)), strict=True)
-        ids = Texts(codes, [f"{ids.spellings[a]} {cells.spellings[b]}".strip() for a, b in parts])
+        codes, pairs = cells.paired(ids.codes)
+        ids = Texts(codes, [f"{ids.spellings[a]} {cells.spellings[b]}".strip() for a, b in pairs.tolist()])
     zero = zero_is_blank and ids.each(lambda text: not text.strip("0")).sum() > 1
     return ids.map(lambda text: "" if text == "anonymous" or (zero and not text.strip("0")) else text)
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from . import words
+from .cells import Entries, Texts
 from .exports import distinct
 from .keys import spelled
-from .sheet import Entries, Sheet, Texts
+from .sheet import Sheet
 
 
 class Question(NamedTuple):
@@ -48,9 +48,9 @@ def find_questions(sheet: Sheet, entries: Entries, by_column: bool) -> tuple[Ent
         return entries, [Question()] * len(entries.item_ids)
     blank = Texts(np.zeros(len(entries.row), np.int8), [""])
     parts = (entries.question or blank, entries.key or blank, versions or blank)
-    case = entries.item.astype(np.int64)
+    case = entries.item
     for part in parts:
-        case = pd.factorize(case * len(part.spellings) + part.codes)[0]
+        case = part.paired(case)[0]
     firsts = np.unique(case, return_index=True)[1]
     cases = [
         (int(entries.item[i]), parts[2].at(i), _question(parts[0].at(i), parts[1].at(i))) for i in firsts

@@ -14,6 +14,7 @@ from ...model.headers import header_key
 from ..reading import Columns, Source, columns_among, read_grid
 from ..table import mapping
 from .assembly import assemble
+from .cells import Entries, tidy
 from .exports import read_export
 from .joining import REPEATED, Found, join
 from .keys import Key, KeySource, read_key
@@ -23,8 +24,9 @@ from .matching import place_in_test
 from .people import find_groups, find_people, first_attempts
 from .result import Answers
 from .scoring import score
-from .sheet import Entries, Sheet, listed, tidy
-from .wide import read_wide, refuse_other_shapes, take_counts
+from .shapes import refuse_other_shapes
+from .sheet import Sheet, listed
+from .wide import read_wide, take_counts
 
 AnswerSources: TypeAlias = Source | Sequence[Source]
 LOG_COLUMNS = ("user_id", "item_id", "correct", "timestamp", "attempt", "count")
@@ -167,9 +169,9 @@ def _name_columns(sheet: Sheet, named: Columns) -> None:
 
 def _find_answers(sheet: Sheet, keyed: bool) -> tuple[Layout, Entries, np.ndarray | None]:
     """The layout, its answers, and how many people each row stands for."""
+    if "correct" not in sheet.named and (export := find_layout(sheet.headers)):
+        return export[0], read_export(sheet, *export), None
     if entries := read_long(sheet):
         return LONG, entries, None
-    if export := find_layout(sheet.headers):
-        return export[0], read_export(sheet, *export), None
     counts = take_counts(sheet)
     return WIDE, read_wide(sheet, keyed), counts

@@ -8,8 +8,9 @@ import numpy as np
 
 from ...model.errors import InputError
 from . import words
+from .cells import Entries, Texts
 from .marks import Mark, read_mark, values_of
-from .sheet import Entries, Sheet, Texts
+from .sheet import Sheet
 
 _EDGE = 10
 """How many rows at the top and at the bottom are searched for a label."""
@@ -41,9 +42,8 @@ def take_key(sheet: Sheet, entries: Entries) -> Texts | None:
     """For each answer, its item's cell in the row of the key. A row of counts may be called "correct" too."""
 
     def is_key(cells: Texts) -> bool:
-        assert entries.score is not None
         right = values_of(cells)
-        return np.isnan(right).mean() > 0.5 or (right == values_of(entries.score)).sum() > 1.5 * len(
+        return np.isnan(right).mean() > 0.5 or (right == values_of(entries.given)).sum() > 1.5 * len(
             cells.spellings
         )
 
@@ -54,9 +54,8 @@ def take_maxima(sheet: Sheet, entries: Entries) -> Texts | None:
     """For each answer, its item's cell in the row of the most points. Max is also a name."""
 
     def are_maxima(cells: Texts) -> bool:
-        assert entries.score is not None
         most = values_of(cells)
-        return (most > 0).mean() > 0.9 and (values_of(entries.score) > most).mean() < 0.1
+        return (most > 0).mean() > 0.9 and (values_of(entries.given) > most).mean() < 0.1
 
     rows = [row for row in _labelled(sheet, words.MAXIMUM) if not 2 < row < len(sheet) - 6]
     return _take_row(sheet, entries, rows, are_maxima, "The most points")
@@ -65,12 +64,11 @@ def take_maxima(sheet: Sheet, entries: Entries) -> Texts | None:
 def _take_row(
     sheet: Sheet, entries: Entries, rows: Iterable[int], fits: Callable[[Texts], bool], what: str
 ) -> Texts | None:
-    assert entries.score is not None
     found = {}
     for row in rows:
         cells, there = [""] * len(entries.item_ids), entries.row == row
-        for item, code in zip(entries.item[there], entries.score.codes[there], strict=True):
-            cells[item] = entries.score.spellings[code]
+        for item, code in zip(entries.item[there], entries.given.codes[there], strict=True):
+            cells[item] = entries.given.spellings[code]
         if fits(Texts(entries.item, cells)):
             found[row] = tuple(cells)
     if len(set(found.values())) > 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ import numpy as np
 from ...model.errors import InputError, option
 from ..values import RIGHT, WRONG
 from . import words
+from .cells import Entries, Texts
 from .keys import Key, compare, keys_for, spelled
-from .layouts import Layout
+from .layouts import WIDE, Layout
 from .marks import Mark, among, credit_of, if_missing, is_missing_code, read_mark, shown
 from .questions import Question, find_questions
-from .sheet import NO_ANSWER, Entries, Sheet, Texts
+from .sheet import NO_ANSWER, Sheet
 
 _NO_RESPONSE = ("", "NA", "N/A", "#N/A", ".", "-")
 
@@ -46,11 +48,9 @@ def score(
         listed_options = np.array([bool(question.choices) for question in questions])
         compared = compare(sheet, entries, entries.response, keys, listed_options)
         credit = compared if credit is None else np.where(np.isnan(compared), credit, compared)
-        right = dict(zip(*entries.tally(keys)[:2], strict=True))
-        questions = [
-            question._replace(key=keys.spellings[right[item]] or question.key) if item in right else question
-            for item, question in enumerate(questions)
-        ]
+        _, items, texts = entries.cases(keys)
+        for case, item in enumerate(items):
+            questions[item] = questions[item]._replace(key=texts.at(case) or questions[item].key)
         sheet.understood.append("An answer is right when it is the key's, and otherwise wrong.")
     elif key:
         raise InputError("it holds marks, not the options chosen", place=sheet.name, remedy="give no key")
@@ -68,24 +68,23 @@ def score(
 
 def _apply_labels(sheet: Sheet, entries: Entries) -> Entries:
     """Follow the value labels of an SPSS file, which may be all that marks a code as missing or right."""
-    part = "score" if entries.score else "response"
     if not sheet.table.value_labels:
         return entries
-    cells: Texts = getattr(entries, part)
     labels = [sheet.table.value_labels.get(name, {}) for name in sheet.table.frame.columns[entries.columns]]
+    case, items, codes = entries.cases(entries.given)
+    texts = [_meaning(codes.at(i), labels[item], bool(entries.score)) for i, item in enumerate(items)]
+    cells = Texts(case, texts).map(str)
+    return replace(entries, score=cells) if entries.score else replace(entries, response=cells)
 
-    def meaning(item: int, code: str) -> str:
-        label, value = labels[item].get(code, "").casefold(), read_mark(code).value
-        below = read_mark(str(value - 1)).value
-        apart = is_missing_code(value) and len(labels[item]) > 1 and f"{below:g}" not in labels[item]
-        if label and (words.NO_ANSWER.search(label) or (apart and value > len(labels[item]))):
-            return ""
-        return label if part == "score" and label in (*RIGHT, *WRONG) and "2" in labels[item] else code
 
-    pairs, codes = np.unique(entries.pairs(cells), return_inverse=True)
-    items, spellings = np.divmod(pairs, len(cells.spellings))
-    texts = [meaning(item, cells.spellings[code]) for item, code in zip(items, spellings, strict=True)]
-    return replace(entries, **{part: Texts(codes, texts).map(str)})  # type: ignore[arg-type]
+def _meaning(code: str, labels: dict[str, str], is_score: bool) -> str:
+    label, value = labels.get(code, "").casefold(), read_mark(code).value
+    scale = [*takewhile(labels.__contains__, map(str, count(0 if "0" in labels else 1)))]  # 0, 1 or 1, 2, 3
+    off_the_scale = is_missing_code(value) and len(scale) > 1 and code not in scale
+    if label and (words.NO_ANSWER.search(label) or off_the_scale):
+        return ""
+    verdicts = len(scale) >= 2 and all(labels[text].casefold() in (*RIGHT, *WRONG) for text in scale[:2])
+    return label if is_score and verdicts and code in scale[:2] else code
 
 
 def _answered(sheet: Sheet, layout: Layout, entries: Entries, missing: Collection[str]) -> Entries:
@@ -95,9 +94,7 @@ def _answered(sheet: Sheet, layout: Layout, entries: Entries, missing: Collectio
         blank = read_mark(text).kind == Mark.BLANK if entries.score else text in unanswered
         return is_listed(text) or (blank and text != layout.skipped)
 
-    cells = entries.score or entries.response
-    assert cells is not None
-    absent = cells.each(is_absent)
+    absent = entries.given.each(is_absent)
     sheet.left_out[NO_ANSWER] += absent.sum()
     return entries.take(~absent)
 
@@ -107,12 +104,18 @@ def _marked(sheet: Sheet, layout: Layout, entries: Entries, scores: Texts) -> np
     if plain and (wordy := scores.each(lambda text: read_mark(text).kind == Mark.WORDS)).any():
         text = scores.at(wordy.argmax())
         cause = f"{shown(text)} is not a mark, such as 1, 0, TRUE or 2.5"
-        if wordy.mean() > 0.5:
-            remedy = f"if the cells are chosen options, add a row with the id KEY, or give {option('key')}"
+        item = entries.item[wordy.argmax()]
+        if wordy[entries.item == item].mean() > 0.5:
+            key_row = "" if layout.long else ", or in a row with the id KEY"
+            remedy = f"if the cells are chosen options, give the right ones with {option('key')}{key_row}"
         else:
             remedy = if_missing(text) if shown(text) == repr(text) else if_missing()
         raise sheet.error_at(entries, wordy, cause, remedy)
     credit = credit_of(sheet, entries, scores, plain)
+    if layout is WIDE and len(credit) > 20 and credit.min() == 1 and sheet.left_out[NO_ANSWER]:
+        raise InputError(
+            "every mark is full, and a blank is no answer", place=sheet.name, remedy="write 0 for wrong"
+        )
     if layout.skipped:  # but an item that nobody has a mark for was not marked at all
         marked = entries.count(~np.isnan(credit)) > 0
         credit[scores.each(layout.skipped.__eq__) & marked[entries.item]] = 0

@@ -11,7 +11,7 @@ from babel import Locale
 from babel.localedata import locale_identifiers
 
 from ..values import BadValue, to_times
-from .sheet import Texts
+from .cells import Texts
 
 _CLOCK = re.compile(r"(?<!\d)(\d\d?)(?::|\s?[h時时시]\s?)(\d\d)(?::(\d\d))?")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")

@@ -1,6 +1,6 @@
 """The answers in a plain table with a row a person and a column an item."""
 
-import re
+import math
 from collections import Counter
 from dataclasses import replace
 from itertools import dropwhile
@@ -9,11 +9,12 @@ import numpy as np
 
 from ...model.errors import InputError, option
 from . import words
+from .cells import Entries, Texts
 from .item_columns import family_of, find_items, find_total, is_about_people, split_header
-from .long import refuse_if_long
-from .marks import Mark, read_mark
+from .marks import read_mark
 from .rows import leave_out_summaries, take_key, take_maxima
-from .sheet import NO_ANSWER, Entries, Sheet, Texts
+from .shapes import refuse_other_shapes
+from .sheet import NO_ANSWER, Sheet
 
 
 def read_wide(sheet: Sheet, keyed: bool) -> Entries:
@@ -56,38 +57,10 @@ def _item_cells(sheet: Sheet, keyed: bool) -> Entries:
     return Entries(row, column, ids, places, cells, Texts(column, maxima.tolist()) if maxima.any() else None)
 
 
-def refuse_other_shapes(sheet: Sheet) -> None:
-    """Shapes whose headers are data. They come first, as other errors quote headers."""
-    first, rest = sheet.headers[0], sheet.headers[1:]
-    if len(rest) < 2 and re.search(r"[\dA-E]{5}$", " ".join(sheet.headers)):
-        cause, remedy = "it has fixed-width answers, with nothing between them", "give each item a column"
-    elif _are_answers(rest) or (len(first) > 1 and first in sheet.texts(0).spellings):
-        cause, remedy = "it has no header", "add a first row that names the items"
-    elif rest and _names_items(first, sheet.texts(0).spellings, rest):
-        cause, remedy = "it has a row for each item", "transpose it, so that each person has a row"
-    else:
-        return refuse_if_long(sheet)
-    raise InputError(cause, place=sheet.name, remedy=remedy)
-
-
-def _are_answers(headers: list[str]) -> bool:
-    short = [text for text in headers if len(text) == 1 or read_mark(text).kind == Mark.NUMBER]
-    return len(short) > len(headers) / 2 and len(set(short)) < len(short)
-
-
-def _names_items(header: str, cells: list[str], others: list[str]) -> bool:
-    def like_items(texts: list[str]) -> bool:
-        return sum(family_of(text) in ("q", *words.ITEM) for text in texts) > len(texts) / 2
-
-    if like_items(others) or any(words.squeezed(text) in (*words.PERSON, *words.SCORE) for text in others):
-        return False
-    return words.squeezed(header) in words.ITEM or like_items(cells)
-
-
 def take_counts(sheet: Sheet) -> np.ndarray | None:
     """How many people each row stands for, if a column says so."""
     place = sheet.find(words.COUNT, "count")
-    if place is None:
+    if place is None and (place := _beside_patterns(sheet)) is None:
         return None
     counts = sheet.texts(place).each(lambda text: read_mark(text).value, float)
     whole = (counts >= 0) & (counts <= 1e9) & (counts == np.round(counts))
@@ -102,3 +75,20 @@ def take_counts(sheet: Sheet) -> np.ndarray | None:
     sheet.is_person &= counts > 0
     sheet.understood.append(f"Each row counts as many people as {sheet.title(place)} says.")
     return counts.astype(np.int64)
+
+
+def _beside_patterns(sheet: Sheet) -> int | None:
+    """A first or last column of counts, whatever its name: the others hold most patterns, and none twice."""
+    if not 3 < len(sheet.free) < 16 or len(sheet) < 8:
+        return None
+    columns = {place: sheet.texts(place) for place in sheet.free}
+    for place in (max(columns), min(columns)):
+        counts, others = columns[place], [texts for other, texts in columns.items() if other != place]
+        if (
+            family_of(sheet.headers[place]) is None
+            and all(text.isdecimal() and text != "0" for text in counts.spellings)
+            and 3 * len(sheet) >= math.prod(len(texts.spellings) for texts in others)
+            and len({*zip(*(texts.codes.tolist() for texts in others), strict=True)}) == len(sheet)
+        ):
+            return place
+    return None

@@ -35,12 +35,12 @@ NAME = _words("""
     фио 姓名 氏名 名前 姓 名 이름
 """)
 ITEM = _words("""
-    item_id question_id problem_id task_id item problem task item_name qid question aufgabe frage pregunta
-    questão domanda vraag вопрос 题目 問題
+    item_id question_id problem_id task_id item problem task item_name content_id qid question aufgabe frage
+    pregunta questão domanda vraag вопрос 题目 問題
 """)
 SCORE = _words("""
-    correct is_correct resp score item_score points points_earned mark marks outcome accuracy richtig punkte
-    correcto puntos acerto pontos
+    correct is_correct answered_correctly resp score item_score points points_earned mark marks outcome
+    accuracy richtig punkte correcto puntos acerto pontos
 """)
 RESPONSE = _words("response answer chosen option selected choice antwort respuesta resposta réponse")
 MAXIMUM = _words("""
