@@ -242,7 +242,7 @@ def test_training_from_an_answer_log(encoders, tmp_path, caplog):
     rows += [rows[0], rows[1] | {"question": "Another question?"}]
     model = train(rows, tmp_path / "model", log=log.iloc[:, :50], encoder=encoders(), kernel_points=32)
     assert model.config.record["train_rows"] == 49
-    assert "a different question has the id q00001" in caplog.text
+    assert "cannot be told apart in the input, and are left out: q00001" in caplog.text
     assert error(model, question_rows(60, seed=1)) < 0.55
 
 
