@@ -47,7 +47,7 @@ _moodle_responses = partial(
     "Moodle's Responses report",
     before=rf"{TOTAL}(?:\n.*)?",
     skipped="-",
-    note="This report shows one right answer a question; partial credit and others are only in Grades.",
+    note="It shows one right answer a question. For partial credit or several, give the Grades report first.",
 )
 MICROSOFT_FORMS = Layout(
     "a Microsoft Forms quiz", (("response", _TITLE), ("score", _PREFIXED), ("", _PREFIXED)), numbers_rows=True

@@ -117,7 +117,7 @@ def _read_sheet(
     opening = [
         f"{sheet.name} is read as {layout.name}.",
         f"People: {count:,}, " + (f"by {sheet.titles(people.columns)}." if people.columns else "by row."),
-        f"Items: {len(names):,} ({listed(names, most=8)}).",
+        f"Items: {len(names):,} ({listed(names, most=8 if len(names[0]) < 20 else 2)}).",
     ]
     if empty := [name[:40] for name, n in zip(entries.item_ids, answered, strict=True) if not n]:
         sheet.understood.append(
