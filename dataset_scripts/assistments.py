@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from datasets import DatasetDict, Features, Value
 
@@ -43,7 +42,14 @@ def _read(config: str, data_dir: DataDir) -> DatasetDict:
     log, texts = _locate("log.csv", data_dir), _locate("texts.csv", data_dir)
     bodies = _read_bodies(texts)
     answers = _read_answers(log)
-    items = calibrate(answers, min_responses=MIN_RESPONSES).items
+    items = calibrate(
+        answers,
+        irt="rasch",
+        groups="none",
+        partial_credit=False,
+        keep_zeros=True,
+        min_responses=MIN_RESPONSES,
+    ).items
     items = items.assign(question=items["item_id"].map(_questions(answers, bodies)).fillna(""))
     uses = Counter(items["question"])
     reasons = pd.Series([_unsuitable(text, uses[text]) for text in items["question"]], index=items.index)
@@ -85,7 +91,7 @@ def _read_answers(path: Path) -> pd.DataFrame:
         {
             "user_id": table.texts("user_id"),
             "item_id": ("template-" + template).where(by_template, "problem-" + problem),
-            "correct": np.floor(table.flags("correct", allow_blank=True)),  # only full credit is right
+            "correct": table.flags("correct", allow_blank=True),
             "timestamp": table.times("start_time", allow_blank=True),
             "problem_id": problem,
         }

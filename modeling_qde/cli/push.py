@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     from ..hub.publishing import push
 
     names = ("public", "dry_run", "replace", "licence", "base", "merge", "output", "overwrite")
-    result = push(args.path, args.repo_id, **{name: getattr(args, name) for name in names})
+    result = push(args.path, args.repo_id, **{name: vars(args)[name] for name in names})
     for name, size in result.files.items():
         print(f"{size:>15,}  {name}")
     if args.output:

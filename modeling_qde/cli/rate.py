@@ -3,7 +3,7 @@
 import argparse
 
 from ..model.errors import option
-from .options import add_columns, add_overwrite, add_precision
+from .options import add_columns, add_label, add_overwrite, add_precision
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     server.add_argument("--timeout", type=float, metavar="SECONDS", help="for each reply (default: 120)")
     add_precision(parser)
     add_columns(parser)
+    add_label(parser)
     add_overwrite(parser)
 
 
@@ -42,7 +43,9 @@ def run(args: argparse.Namespace) -> None:
     items = read_items(args.items, columns=args.columns)
     check_fits(args.output, [items.table.frame], added=len(added) + 1)
     names = ("llm_name", "method", "bank", "references", "prefix", "workers", "timeout", "precision")
-    options = {name: value for name in names if (value := vars(args)[name]) is not None}
+    options = {
+        name: value for name in (*names, "label", "higher_is") if (value := vars(args)[name]) is not None
+    }
     frame = rate(items, args.llm, columns=args.columns, overwrite=args.overwrite, **options)
     write_table(frame, args.output)
     correct, _, difficulty, _ = added
