@@ -10,7 +10,6 @@ from tiny import encoder_config
 from modeling_qde import MmBertForDifficultyWithPOSConfig
 from modeling_qde.model.acceleration import mean_vectors
 from modeling_qde.model.heads import NO_LABEL, MlpHead, Pooler, UncertaintyLoss
-from modeling_qde.model.kernel import KernelHead
 from modeling_qde.model.word_table import WordTable
 
 RNG = np.random.default_rng(0)
@@ -88,16 +87,6 @@ def test_uncertainty_loss():
     assert loss(error, logits, torch.tensor([1, NO_LABEL])).item() == pytest.approx(regression + first / 2)
     assert loss(error, logits, torch.tensor([NO_LABEL] * 2)).item() == pytest.approx(regression)
     assert loss(error, logits, None).item() == pytest.approx(regression)
-
-
-def test_kernel_head_gives_an_unknown_stratum_the_shared_part():
-    head = KernelHead(size=1, points=1, strata=1)
-    head.relevance[:] = torch.tensor([[1.0], [2.0]])
-    head.coefficients[:] = torch.tensor([[5.0], [3.0]])
-    head.offsets[:] = torch.tensor([0.25, 1.0])
-    shared = 3 * math.exp(-0.5) + 1
-    result = head(torch.ones(2, 1), torch.tensor([0, -1]))
-    assert result.tolist() == pytest.approx([shared + 5 * math.exp(-2) + 0.25, shared])
 
 
 def test_word_table_gives_zeros_for_an_unlisted_word():

@@ -34,8 +34,20 @@ class LinearHead(nn.Module):
         return self.out(self.dropout(vectors))
 
 
+def coarse(sizes: Tensor) -> Tensor:
+    """Each size as the nearest power of the root of 2."""
+    return (2 * sizes.log2()).round().div(2).exp2()
+
+
+def coarse_moments(values: Tensor) -> tuple[Tensor, Tensor]:
+    """Each column's rough centre and spread. A small bank's exact ones would hint at which items it has."""
+    mean, spread = values.mean(0), values.std(0, correction=0)
+    spread = coarse(spread) * (spread > 1e-4)
+    return torch.where(spread > 0, (mean / spread).round() * spread, mean), spread
+
+
 class Standardiser(nn.Module):
-    """Centres and scales each column as it was in the training data, and ignores those that never varied."""
+    """Centres and scales each column roughly as in the training data, and ignores those that never varied."""
 
     center: Tensor
     gain: Tensor
@@ -46,9 +58,9 @@ class Standardiser(nn.Module):
         self.register_buffer("gain", torch.ones(size))
 
     def fit(self, values: Tensor) -> None:
-        spread = values.std(0, correction=0)
-        self.center.copy_(values.mean(0))
-        self.gain.copy_(torch.where(spread > 1e-4, 1 / spread, 0))
+        center, spread = coarse_moments(values)
+        self.center.copy_(center)
+        self.gain.copy_(torch.where(spread > 0, 1 / spread, 0))
 
     def forward(self, values: Tensor) -> Tensor:
         return ((values.to(self.center.dtype) - self.center) * self.gain).clamp(-FEATURE_LIMIT, FEATURE_LIMIT)

@@ -1,81 +1,32 @@
 """The question model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import torch
-from torch import Tensor, nn
-from transformers import PreTrainedModel
+from torch import Tensor
 
-from .acceleration import full_precision, masked_mean, mean_vectors
 from .configuration_qde import BertForQDEConfig
 from .heads import LinearHead
+from .inference import Doubt
+from .input_sources import Example
 from .items import QuestionItem
+from .keyed_parts import KeyedParts
 from .modeling_base import DifficultyModel
-from .processing_qde import PART_LENGTH, Batch, Block, DifficultyProcessor, Example, InputSource, shorten
-from .surface_features import SurfaceFeatures
-
-QUESTION, KEY, DISTRACTOR = 1, 2, 3  # roles of a question's parts; 0 is padding
-LIKENESSES = (
-    "fit",
-    "to_key",
-    "nearest",
-    "to_question",
-    "fit_lead",
-    "fit_gap",
-    "agreement",
-    "oddness",
-    "lead",
-)
-
-
-class PartMeanings(InputSource):
-    """How alike the question and its choices are when each is read alone, and then their vectors."""
-
-    name, input_names = "meanings", ("part_ids", "part_mask", "part_roles")
-    runs_encoder = follows_network = True
-
-    def blocks(self) -> list[Block]:
-        width = self.config.encoder_config.hidden_size
-        vectors = [Block(name, width, "vector") for name in ("whole", "question", "key", "distractors")]
-        return [*map(Block, LIKENESSES), *vectors] if self.config.kernel_points else []
-
-    def encode(self, items: Sequence[QuestionItem], processor: DifficultyProcessor) -> list[Example]:
-        template = processor.template
-        return [
-            {
-                "part_ids": [
-                    template.joined([part[:PART_LENGTH]])
-                    for part in template.tokenise([item.question, *item.choices])
-                ],
-                "part_roles": [
-                    QUESTION,
-                    *(KEY if i in item.correct else DISTRACTOR for i in range(len(item.choices))),
-                ],
-            }
-            for item in items
-        ]
-
-    def compute(self, model: PreTrainedModel, batch: Batch) -> Tensor:
-        roles, (layers, _) = batch["part_roles"], model.read_item(batch)
-        ids, mask = batch["part_ids"][roles > 0], batch["part_mask"][roles > 0]
-        vectors = mean_vectors(lambda *part: model.read_tokens(*part)[-1], ids, mask)
-        with full_precision(roles):
-            whole = nn.functional.normalize(model.pooler(layers, batch["attention_mask"]).float())
-            parts = vectors.new_zeros(*roles.shape, model.width)
-            parts[roles > 0] = nn.functional.normalize(vectors)
-            question, key, distractor = (masked_mean(parts, roles == r) for r in (QUESTION, KEY, DISTRACTOR))
-            likenesses = _likenesses(parts, roles == DISTRACTOR, whole, question, key)
-            return torch.cat([likenesses, whole, question, key, distractor], 1)
+from .ngrams import Ngrams
+from .processing_qde import DifficultyProcessor
+from .question_doubts import describe_bank, question_doubts
+from .question_parts import BlindParts
+from .surface_features import SurfaceFeatures, blind_features
+from .token_templates import shorten
 
 
 class QuestionProcessor(DifficultyProcessor):
     config_class = BertForQDEConfig
-    source_types = (SurfaceFeatures, PartMeanings)
+    source_types = (SurfaceFeatures, KeyedParts, BlindParts, Ngrams)
 
     @classmethod
     def settings_for(cls, items: Sequence[QuestionItem], features: bool) -> dict[str, Any]:
-        return {"features": list(SurfaceFeatures.measure(items[0])) if features else []}
+        return {"features": list(blind_features(items[0])) if features else []}
 
     def tokens(self, items: Sequence[QuestionItem]) -> list[Example]:
         return list(map(self._pair, items))
@@ -109,30 +60,8 @@ class BertForQDE(DifficultyModel):
         self.regressor = LinearHead(self.head_inputs, config.head_dropout)
         self.post_init()
 
+    def find_typical(self, items: Sequence[QuestionItem], inputs: Mapping[str, Tensor]) -> dict[str, Any]:
+        return describe_bank(items)
 
-def _likenesses(parts: Tensor, wrong: Tensor, whole: Tensor, question: Tensor, key: Tensor) -> Tensor:
-    """How well the key stands out: among the distractors, and as an answer to the question."""
-    count = wrong.sum(1).clamp_min(1)
-
-    def of_distractors(vector: Tensor) -> tuple[Tensor, Tensor]:
-        cosines = torch.einsum("bpd,bd->bp", parts, vector) * wrong
-        return cosines.sum(1) / count, cosines.amax(1)
-
-    fit = (question * key).sum(1)
-    (to_key, nearest), (to_question, rival) = of_distractors(key), of_distractors(question)
-    agreement = masked_mean(parts, wrong).square().sum(1)
-    lead = (whole * key).sum(1) - of_distractors(whole)[0]
-    return torch.stack(
-        [
-            fit,
-            to_key,
-            nearest,
-            to_question,
-            fit - to_question,
-            fit - rival,
-            agreement,
-            to_key - agreement,
-            lead,
-        ],
-        1,
-    )
+    def doubts(self, items: Sequence[QuestionItem], inputs: Mapping[str, Tensor]) -> list[Doubt | None]:
+        return question_doubts(items, self.config.typical)

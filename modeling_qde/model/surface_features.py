@@ -5,10 +5,11 @@ Saved models read these by name: add features freely, but never change what an e
 
 import math
 import re
+from collections import Counter
 from statistics import fmean, pstdev
 
+from .input_sources import NamedFeatures
 from .items import QuestionItem
-from .processing_qde import NamedFeatures
 
 
 def _words(text: str) -> list[str]:
@@ -35,7 +36,34 @@ def _style(name: str, text: str) -> dict[str, float]:
     }
 
 
-def surface_features(item: QuestionItem) -> dict[str, float]:
+def _stem_features(item: QuestionItem) -> dict[str, float]:
+    return {
+        **_style("context", item.context),
+        **_style("question", item.question),
+        "is_cloze": not item.question.endswith(("?", "？")),
+        "choices": len(item.choices),
+    }
+
+
+def blind_features(item: QuestionItem) -> dict[str, float]:
+    """Those that are the same whichever choice is the key. A new model reads only these."""
+    context, question, *choices = item.blind_texts
+    stem, words = set(_words(f"{context} {question}")), [_words(choice) for choice in choices]
+    echoes = [_shared(some, stem) for some in words]
+    uses = Counter(word for some in words for word in set(some))
+    repeated = {word for word, count in uses.items() if count > 1}
+    return {
+        **_stem_features(item),
+        **_style("choices", " ".join(choices)),
+        "choices_length_spread": pstdev([math.log1p(len(choice)) for choice in choices] or [0]),
+        "choices_echo": _mean(echoes),
+        "choices_most_echo": max(echoes, default=0.0),
+        "choices_overlap": _mean([_shared(some, repeated) for some in words]),
+    }
+
+
+def keyed_features(item: QuestionItem) -> dict[str, float]:
+    """Those that a model in format 1 reads."""
     keys = [item.choices[i] for i in item.correct]
     distractors = [choice for i, choice in enumerate(item.choices) if i not in item.correct]
     stem = set(_words(f"{item.context} {item.question}"))
@@ -45,12 +73,9 @@ def surface_features(item: QuestionItem) -> dict[str, float]:
     key_echo = _shared(key_words, stem)
     echoes = [_shared(_words(choice), stem) for choice in distractors]
     return {
-        **_style("context", item.context),
-        **_style("question", item.question),
+        **_stem_features(item),
         **_style("key", " ".join(keys)),
         **_style("distractor", " ".join(distractors)),
-        "is_cloze": not item.question.endswith(("?", "？")),
-        "choices": len(item.choices),
         "keys": len(keys),
         "key_place": _mean([i / len(item.choices) for i in item.correct]),
         "key_length_excess": key_length - _mean(lengths),
@@ -64,4 +89,5 @@ def surface_features(item: QuestionItem) -> dict[str, float]:
 
 
 class SurfaceFeatures(NamedFeatures):
-    measure = staticmethod(surface_features)
+    def measure(self, item: QuestionItem) -> dict[str, float]:
+        return keyed_features(item) if "keys" in self.config.features else blind_features(item)

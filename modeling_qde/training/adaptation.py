@@ -1,7 +1,6 @@
 """Fitting a vocabulary model to one new L1: a new scale, LoRA in the network, and a new kernel for the L1."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +18,9 @@ from .blending import blend, network_errors
 from .encoding import encode
 from .finetune import run_trainer
 from .fitting import hold_out
-from .kernel import KernelData, fit_prior, fit_weights
-from .kernel_data import head_errors, kernel_data
+from .kernel import adapt_head, head_errors
+from .kernel_data import kernel_data
+from .kernel_rows import KernelData
 from .labels import label_scale
 from .measuring import HeldOut, record_held_out, record_training
 from .recipe import Recipe
@@ -112,8 +112,4 @@ def _rescale(
 
 def _add_kernel(model: DifficultyModel, adaptation: Adaptation, data: KernelData, seed: int) -> None:
     """Add to `adaptation` a Gaussian process of what the base's kernel leaves unexplained."""
-    head = model.kernel_head
-    left = replace(data, targets=-head_errors(head, data, adaptation)[0])
-    coefficients, offsets = fit_weights(head, left, fit_prior(left, seed, head.relevance.cpu()).variances, 1)
-    adaptation.coefficients += coefficients.to(model.device)
-    adaptation.offsets += offsets.to(model.device)
+    adapt_head(model.kernel_head, adaptation, data, seed)

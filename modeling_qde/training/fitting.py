@@ -11,6 +11,7 @@ import torch
 from transformers import set_seed
 
 from ..files import Bank, fold_parts, item_groups, split_by_item
+from ..files.splits import splittable
 from ..metrics.errors import rmse
 from ..metrics.means import fit_means
 from ..model.inference import by_block, run_batches
@@ -23,7 +24,8 @@ from .blending import blend, network_errors
 from .build import build_model, choose_encoder
 from .encoding import Encoded, Memo, encode, predict_with
 from .finetune import finetune, history, refuse_collapse
-from .kernel_data import fit_head, head_errors, kernel_data
+from .kernel import fit_head, head_errors
+from .kernel_data import kernel_data
 from .labels import as_learned, label_limit
 from .measuring import HeldOut, record_held_out, record_training
 from .recipe import Recipe
@@ -42,7 +44,8 @@ def prepare(
     """An untrained model, the items that are to train it, and those that are held out."""
     check_enough(bank, FEWEST_ITEMS, "training")
     set_seed(recipe.seed)
-    bank, validation = as_learned(bank), validation and as_learned(validation)
+    bank = as_learned(replace(bank, items=splittable(bank.items)))
+    validation = validation and as_learned(validation)
     items, held_out = hold_out(bank, validation, recipe) if recipe.epochs else (bank.items, [])
     recipe = replace(recipe, encoder=choose_encoder(recipe, items), english_encoder=None)
     logger.info("Training on %s rows with the encoder %s", f"{len(items):,}", recipe.encoder)
@@ -59,6 +62,7 @@ def fit(
 ) -> DifficultyModel:
     """Train a model on `bank`. `validation` picks the epoch and calibrates, unless there is a `holdout`."""
     started, memo = time.monotonic(), {} if memo is None else memo
+    bank = replace(bank, items=splittable(bank.items))
     model, train, held = prepare(bank, recipe, validation, memo)
     config, forms = model.config, model.config.served_forms
     if recipe.epochs:
@@ -77,7 +81,9 @@ def fit(
         if model.heads
         else torch.empty(0)
     )
-    config.typical = model.find_typical(train.items, by_block(model, inputs))
+    families = zip(train.items, item_groups(train.items), strict=True)
+    named = [replace(item, family=str(family)) for item, family in families]
+    config.typical = model.find_typical(named, by_block(model, inputs))
     record_held_out(model, by_form, label_limit(bank))
     # The baselines are on the user's scale, which `train.items` are not.
     trained, held_out = hold_out(bank, validation, recipe) if recipe.epochs else (bank.items, [])

@@ -2,9 +2,10 @@
 # on a frozen sentence encoder. With `epochs` above 0 the encoder is fine-tuned too, and the two are blended.
 encoder: sentence-transformers/paraphrase-multilingual-mpnet-base-v2
 english_encoder: sentence-transformers/all-mpnet-base-v2
+encoder_dropout: 0
 max_length: 256
 token_pooling: mean
 features: true
-kernel_points: 1024
+kernel_points: 512
 epochs: 0
 head_learning_rate: 1.0e-3
