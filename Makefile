@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: predict test lint benchmark
+.PHONY: predict app test lint benchmark
 
 predict: .venv/installed
 	$(BIN)/qde predict examples/vocabulary.csv
 
-test: .venv/installed
-	$(BIN)/pytest
+app: .venv/installed
+	$(BIN)/qde app
+
+test: .venv/installed .venv/oldest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -18,6 +21,10 @@ lint: .venv/installed
 benchmark: .venv/installed
 	for name in prediction precision streaming training; do $(BIN)/python benchmarks/$$name.py || exit; done
 	$(BIN)/python benchmarks/calibration.py --rivals $(RIVALS)
+
+# The oldest transformers that a saved model must open in.
+.venv/oldest: | .venv/installed
+	$(BIN)/python -m pip install --quiet --no-warn-conflicts --target $@ 'transformers==5.10.*'
 
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv

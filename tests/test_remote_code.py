@@ -1,8 +1,11 @@
 """Saved and pushed models, in fresh processes that cannot import this package."""
 
 import json
+import os
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import datasets
@@ -11,6 +14,7 @@ from tiny import question_rows, values, vocabulary_rows
 
 from modeling_qde import load_model, push
 from modeling_qde.hub.isolation import run_isolated
+from modeling_qde.model.configuration_qde import OLDEST_TRANSFORMERS
 
 pytest_plugins = ["stand_in"]
 PRELUDE = """
@@ -105,3 +109,36 @@ def test_the_example_tunes_a_model_that_loads_without_qde(question_model, tmp_pa
     expected = load_model(folder).predict(rows)
     assert any(row["lower"] is not None for row in expected)
     assert_same(run(FROM_FOLDERS, {folder: rows}, HF_HUB_OFFLINE="1")[folder], expected)
+
+
+OLDEST = Path(sys.prefix, "oldest")
+UNDER_THE_OLDEST = """
+import json, sys, transformers
+found = {
+    name: transformers.pipeline("text-regression", model=name, trust_remote_code=True)(rows)
+    for name, rows in json.load(sys.stdin).items()
+}
+print("\\n" + json.dumps([transformers.__version__, found]))
+"""
+
+
+@pytest.mark.skipif(not OLDEST.exists(), reason="`make test` installs the oldest transformers")
+def test_saved_models_open_in_the_oldest_transformers(
+    vocabulary_model, question_model, lexical_model, tmp_path
+):
+    words = vocabulary_rows(3, seed=1)
+    given = {
+        str(vocabulary_model): words,
+        str(lexical_model): words,
+        str(question_model): question_rows(3, 1),
+    }
+    environment = os.environ | {"PYTHONPATH": str(OLDEST), "HF_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", UNDER_THE_OLDEST]
+    process = subprocess.run(
+        command, input=json.dumps(given), env=environment, capture_output=True, text=True
+    )
+    assert process.returncode == 0, process.stderr
+    version, found = json.loads(process.stdout.splitlines()[-1])
+    assert version.startswith(f"{OLDEST_TRANSFORMERS}.")
+    for folder, rows in given.items():
+        assert values(found[folder]) == pytest.approx(values(load_model(folder).predict(rows)), abs=1e-4)
