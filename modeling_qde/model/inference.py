@@ -145,7 +145,7 @@ def iter_predictions(
     """The results of `model.predict`, in order. A row goes to the loaded adapter for its L1, if any.
 
     A note that is about the model is logged once, and kept in `explained`.
-    `encode` stands in for the processor.
+    `encode` stands in for the processor in a trial model, whose notes are not logged.
     """
     check_level(level)
     adapters, l1s = adapter_names(model), () if allow_unknown_l1 else model.known_strata
@@ -204,7 +204,7 @@ def _predict(
         )
         place = intervals, item.stratum, level, condition_of(model, item)
         half, reason = half_width(*place), why_no_interval(*place)
-        for note in {warning, reason and f"No interval: {reason}."} - explained - {""}:
+        for note in {warning, reason and f"No interval: {reason}."} - explained - {""} if not encode else ():
             logger.warning(note)
             explained.add(note)
         values = {"prediction": value} if doubt is None or doubt.has_estimate else {}
