@@ -28,6 +28,7 @@ tuned = get_peft_model(
 with tempfile.TemporaryDirectory() as checkpoints:
     arguments = TrainingArguments(
         checkpoints,
+        num_train_epochs=6,
         learning_rate=1e-3,
         eval_strategy="epoch",
         save_strategy="epoch",

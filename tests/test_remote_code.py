@@ -113,7 +113,9 @@ def test_the_example_tunes_a_model_that_loads_without_qde(question_model, tmp_pa
 
 OLDEST = Path(sys.prefix, "oldest")
 UNDER_THE_OLDEST = """
-import json, sys, transformers
+import json, sys
+sys.modules["kernels"] = None  # an optional package, whose newest release that transformers cannot use
+import transformers
 found = {
     name: transformers.pipeline("text-regression", model=name, trust_remote_code=True)(rows)
     for name, rows in json.load(sys.stdin).items()
