@@ -59,7 +59,7 @@ def files(tmp_path_factory, lexical_model, question_model):
         "test.csv test.xlsx later.csv new.xlsx pilot.xlsx": test,
         "unused.csv": questions(25, 4),
         "rated.csv": [row | {"rating": n % 5, "bloom": "ab"[n % 2]} for n, row in enumerate(bank)],
-        "answers.csv responses.csv pilot.csv": log,
+        "answers.csv responses.csv pilot.csv grades.csv class-a.csv class-b.csv": log,
         "items.csv items.xlsx calibrated.csv data/dev/es/items.csv": vocabulary_rows(12, ["es"], 1),
         "french.csv new-french.csv": french,
         "mixed.csv": vocabulary_rows(3, ["fr", "it", "es"], 4),

@@ -47,7 +47,7 @@ def record_training(
     settings = settings_of(recipe, config.task) | {"encoder": public(recipe.encoder)}
     settings |= {"readers": list(map(public, recipe.readers))}
     config.record = Run(settings, train_rows=len(items), means=fit_means(items), base=base).to_json()
-    model.seen = with_items(model.seen, config, [*items, *held_out]).to(model.device)
+    model.seen = with_items(model.seen, config, items, held_out).to(model.device)
     config.seen_count = len(model.seen)
 
 
