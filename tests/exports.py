@@ -34,7 +34,7 @@ class Quiz:
         return range(len(self.right))
 
     def stem(self, i):
-        return f"Which colour has flag {i}?"
+        return f"Which colour, if any, has flag {i}?"
 
     def said(self, p, i):
         return OPTIONS[self.chosen[p, i]]
@@ -170,6 +170,34 @@ def zipgrade(quiz, version=lambda p: 1):
             quiz.marks(p, i),
             "XC"[int(quiz.right[p, i])],
         ],
+    )
+
+
+def bubble_sheets(quiz):
+    parts = ("Score", "Weight", "Student Response(s)", "Correct Response")
+    return quiz.table(
+        ["Last Name", "Total Score"],
+        lambda p: [name(p), 3],
+        lambda i: [f"Question {i + 1} {part}" for part in parts],
+        lambda p, i: [quiz.marks(p, i), quiz.points[i], "ABCD"[quiz.chosen[p, i]], "ABCD"[quiz.key[i]]],
+    )
+
+
+def new_quizzes(quiz):
+    return quiz.table(
+        ["Name", "ID", "Attempt"],
+        lambda p: [name(p), 500 + p, 1],
+        lambda i: ["ItemID", "ItemType", quiz.stem(i), "EarnedPoints", "Status"],
+        lambda p, i: [700 + i, "choice", quiz.said(p, i), quiz.marks(p, i), "Graded"],
+    )
+
+
+def pairs(quiz):
+    return quiz.table(
+        ["id"],
+        lambda p: [p],
+        lambda i: [f"Q{i + 1}", f"Q{i + 1}_score"],
+        lambda p, i: [quiz.chosen[p, i], quiz.marks(p, i)],
     )
 
 

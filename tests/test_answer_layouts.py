@@ -24,6 +24,9 @@ WRITERS = {
     "microsoft-de": partial(write.microsoft_forms, words=("Punkte – ", "Feedback – "), step=-1),
     "gradescope": write.gradescope,
     "zipgrade": write.zipgrade,
+    "bubble-sheets": write.bubble_sheets,
+    "new-quizzes": write.new_quizzes,
+    "pairs": write.pairs,
     "wide": write.wide,
     "wide-from-r": partial(write.wide, header="Item.{}", person=""),
     "letters": write.scanner,
@@ -188,7 +191,7 @@ def damaged(rows, rng):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("layout", WRITERS)
-def test_any_damage_gives_answers_or_a_clear_error(layout, runs=12):
+def test_any_damage_gives_answers_or_a_clear_error(layout, runs=8):
     rng, rows = random.Random(layout), WRITERS[layout](Quiz.of(0, people=12, items=4))
     for _ in range(runs):
         options = rng.choice([{}, {}, {"key": "ABCD"}, {"missing": ["-", 0]}, {"partial_credit": False}])

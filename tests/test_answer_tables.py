@@ -61,6 +61,24 @@ def test_summary_rows_are_no_people(rows):
     assert reads_right(frame(write.wide(QUIZ) + rows))
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["add_1", "add_2", "add_3", "fractions", "ratio", "area"],
+        ["bb0f8c53", "1e8eb563", "47e72a77", "33f4a2cc", "91750d2f", "b9b2d479"],
+        ["q1", "q2", "q3", "q4", "q5", "bonus (max 1)"],
+    ],
+)
+def test_items_need_not_be_numbered_alike(names):
+    assert reads_right(table(names))
+
+
+@pytest.mark.parametrize("header", ["key", "correct"])
+def test_a_log_of_options_with_their_key(header):
+    log = frame(write.long(QUIZ, ("user_id", "item_id", "response"))).assign(response=QUIZ.chosen.ravel())
+    assert reads_right(log.assign(**{header: np.tile(QUIZ.key, 60)}))
+
+
 def test_people_may_be_called_max_and_min():
     source = table()
     source.loc[[2, 59, 58], "Student"] = ["Max", "Min", "P"]
@@ -136,9 +154,10 @@ def test_spss_labels_mark_missing_codes_and_groups(tmp_path):
     assert answers.groups[np.argsort(answers.user_order)].tolist() == ["f", "m"] * 30
 
 
-def test_patterns_count_as_their_people():
-    patterns = table().drop(columns="Student").value_counts().rename("freq").reset_index()
-    answers = read_answers(pd.concat([patterns, patterns[:1].assign(freq=0)]))
+@pytest.mark.parametrize(("header", "unused"), [("freq", 1), ("lukumäärä", 0)])
+def test_patterns_count_as_their_people(header, unused):
+    patterns = table().drop(columns="Student").value_counts().rename(header).reset_index()
+    answers = read_answers(pd.concat([patterns, patterns[:unused].assign(**{header: 0})]))
     assert (answers.counts @ (answers.scores > 0)).tolist() == RIGHT.sum(axis=0).tolist()
     assert answers.counts.sum() == 60
 
@@ -191,6 +210,8 @@ def one_cell(text):
         (frame(write.wide(QUIZ)[1:]), {}, "no header"),
         (frame(write.long(QUIZ)[1:]), {}, "no header"),
         (table().set_index("Student").T.rename_axis("Frage").reset_index(), {}, "a row for each item"),
+        (table(WORDS).set_index("Student").T.rename_axis("sana").reset_index(), {}, "a row for each item"),
+        (table().replace(0, None), {}, "write 0 for wrong"),
         (pd.DataFrame({"Zyx 110100": ["Zyy 010111"]}), {}, "fixed-width"),
         (frame(write.long(QUIZ, ("oppilas", "tehtävä", "pisteet"))), {}, "a row for each answer"),
         (frame(write.long(QUIZ, ("user_id", "item_id", "ok"))), {}, "no column correct"),

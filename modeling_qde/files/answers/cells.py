@@ -51,7 +51,7 @@ class Texts(NamedTuple):
         codes, pairs = pd.factorize(numbers.astype(np.int64) * len(self.spellings) + self.codes)
         return codes, np.column_stack(np.divmod(pairs, max(len(self.spellings), 1)))
 
-    def at(self, i: int) -> str:
+    def at(self, i: int | np.intp) -> str:
         return self.spellings[self.codes[i]]
 
 
@@ -105,7 +105,7 @@ def numbers_as_texts(numbers: np.ndarray | pd.Series) -> Texts:
 
 
 def joined(columns: Iterable[pd.Series]) -> pa.ChunkedArray:
-    chunks = []
+    chunks: list[pa.Array] = []
     for column in columns:
         array = pa.array(column.array if column.dtype == "str" else as_texts(column).array, pa.large_string())
         chunks += getattr(array, "chunks", [array])

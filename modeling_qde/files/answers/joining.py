@@ -44,20 +44,7 @@ def join(files: Sequence[Found]) -> Found:
     if len(files) == 1:
         return files[0]
     labels = distinct(PurePath(file.name).stem for file in files)
-    users: dict[Hashable, int] = {}
-    user_ids, groups, counts, persons = [], [], [], []
-    for file, label in zip(files, labels, strict=True):
-        places = []
-        for person, name in enumerate(file.user_ids):
-            alone = file.anonymous[person] or file.counts is not None
-            places.append(users.setdefault((label, name) if alone else name, len(users)))
-            if places[-1] == len(user_ids):
-                user_ids.append(f"{label}: {name}" if alone else name)
-                groups.append(file.groups[person] if file.groups else "")
-                counts.append(1 if file.counts is None else file.counts[person])
-            elif file.groups and groups[places[-1]] != file.groups[person]:
-                raise InputError("someone's group differs from that in an earlier file", place=file.name)
-        persons.append(np.array(places, np.int32)[file.person])
+    persons, user_ids, groups, counts = _join_people(files, labels)
     files = [replace(file, person=person) for file, person in zip(files, persons, strict=True)]
     items, item_ids, questions, notes = _join_items(files, labels)
 
@@ -88,6 +75,28 @@ def join(files: Sequence[Found]) -> Found:
     )
 
 
+def _join_people(
+    files: Sequence[Found], labels: list[str]
+) -> tuple[list[np.ndarray], list[str], list[str], list[int]]:
+    """Each file's answers' people, and their ids, groups and counts. Row numbers hold within a file."""
+    users: dict[Hashable, int] = {}
+    user_ids: list[str] = []
+    groups, counts, persons = [], [], []
+    for file, label in zip(files, labels, strict=True):
+        places = []
+        for person, name in enumerate(file.user_ids):
+            alone = file.anonymous[person] or file.counts is not None
+            places.append(users.setdefault((label, name) if alone else name, len(users)))
+            if places[-1] == len(user_ids):
+                user_ids.append(f"{label}: {name}" if alone else name)
+                groups.append(file.groups[person] if file.groups else "")
+                counts.append(1 if file.counts is None else file.counts[person])
+            elif file.groups and groups[places[-1]] != file.groups[person]:
+                raise InputError("someone's group differs from that in an earlier file", place=file.name)
+        persons.append(np.array(places, np.int32)[file.person])
+    return persons, user_ids, groups, counts
+
+
 def _join_responses(files: Sequence[Found]) -> Texts:
     codes, spellings = [], [""]
     for file in files:
@@ -101,7 +110,8 @@ def _join_items(
 ) -> tuple[list[np.ndarray], list[str], list[Question], list[str]]:
     """Each file's answers' items, the items' ids and questions, and notes on what was taken as one test."""
     places: dict[Hashable, int] = {}
-    items, names, questions, notes = [], [], [], []
+    names: list[tuple[str, str]] = []
+    items, questions, notes = [], [], []
     tests: dict[int, Found] = {}
     for number, file in enumerate(files):
         test = None
@@ -156,7 +166,7 @@ def _same_test(first: Found, second: Found) -> bool:
         file.person.astype(np.int64) * count + codes
         for file, codes in zip((first, second), items, strict=True)
     ]
-    _, here, there = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
+    _, here, there = np.intersect1d(pairs[0], pairs[1], assume_unique=True, return_indices=True)
     if len(here) > min(map(len, pairs)) / 2:
         return bool(np.mean((first.credit[here] == 1) == (second.credit[there] == 1)) > 0.9)
     gap, variance = np.zeros(count), np.zeros(count)

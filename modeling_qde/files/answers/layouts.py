@@ -32,7 +32,7 @@ class Layout:
     """What the export cannot tell."""
 
 
-POINTS = r"(?P<maximum>\d{1,5}(?:[.,]\d{1,10})?)"
+POINTS = r"(?P<maximum>\d{1,5}(?:[.,．，]\d{1,10})?(?:[eE][-+]?\d\d?)?)"
 TOTAL = rf"[^\d\n]{{1,30}}/ ?{POINTS}"
 _NUMBERED = r"(?=.*[^\W\d])[^\d\n]{{0,30}}{}[^\d\n/]{{0,30}}"
 _FIRST, _NEXT = _NUMBERED.format(r"(?P<number>\d{1,4})"), _NUMBERED.format("(?P=number)")

@@ -59,7 +59,7 @@ def _likeliest_ids(sheet: Sheet, layout: Layout) -> tuple[Texts, list[int]]:
         if len(used) >= 0.8 * rows and count > fewest:
             found.append((0 if layout.long and count == rows else count, ids, columns))  # a log's row numbers
     most = max((count for count, _, _ in found), default=0)
-    nobody = Texts(np.zeros(len(sheet), np.int32), [""]), []
+    nobody: tuple[Texts, list[int]] = Texts(np.zeros(len(sheet), np.int32), [""]), []
     return next(((ids, columns) for count, ids, columns in found if count >= 0.8 * most), nobody)
 
 

@@ -64,7 +64,8 @@ def find_questions(sheet: Sheet, entries: Entries, by_column: bool) -> tuple[Ent
         held[column].add(question.identity)
     many_versions = len({version for _, version, _ in cases}) > 1
     places: dict[tuple[object, ...], int] = {}
-    item_of, names, columns, questions = np.empty(len(cases), np.int32), [], [], []
+    names: list[str] = []
+    item_of, columns, questions = np.empty(len(cases), np.int32), [], []
     for i in sorted(range(len(cases)), key=lambda i: (*cases[i][:2], cases[i][2].identity)):
         column, version, question = cases[i]
         drawn = bool(question.text) and len(held[column]) > 1  # it may come up in other columns too

@@ -75,7 +75,7 @@ def _each(sources: AnswerSources) -> Sequence[Source]:
     several = isinstance(sources, list | tuple) and sources
     if several and all(isinstance(source, str | os.PathLike | pd.DataFrame) for source in several):
         return several
-    return [sources]  # type: ignore[list-item]
+    return [sources]
 
 
 def _texts(values: Iterable[object]) -> list[str]:

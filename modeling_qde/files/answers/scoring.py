@@ -111,6 +111,10 @@ def _marked(sheet: Sheet, layout: Layout, entries: Entries, scores: Texts) -> np
         else:
             remedy = if_missing(text) if shown(text) == repr(text) else if_missing()
         raise sheet.error_at(entries, wordy, cause, remedy)
+    if plain and {"false", "f", "no", "n"} & {*map(str.lower, scores.spellings)}:
+        sheet.understood.append(
+            f"True and yes count as right. If they are what people chose, give {option('key')}."
+        )
     credit = credit_of(sheet, entries, scores, plain)
     if layout is WIDE and len(credit) > 20 and credit.min() == 1 and sheet.left_out[NO_ANSWER]:
         raise InputError(

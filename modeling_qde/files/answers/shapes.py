@@ -64,7 +64,8 @@ def _has_answers_in_rows(sheet: Sheet) -> bool:
     person = sheet.find(words.PERSON, "user_id")
     places = {*sheet.free, person} - {sheet.find(words.ATTEMPT), sheet.find(words.TIME)}
     repeating = [p for p in range(len(sheet.headers)) if p in places and sheet.texts(p).repeat()]
-    return any(_cross(*map(sheet.texts, pair), person in pair) for pair in combinations(repeating, 2))
+    pairs = combinations(repeating, 2)
+    return any(_cross(sheet.texts(a), sheet.texts(b), person in (a, b)) for a, b in pairs)
 
 
 def _cross(first: Texts, second: Texts, one_is_people: bool) -> bool:

@@ -76,10 +76,10 @@ class Sheet:
         first = numbers_as_texts(np.concatenate([[], *numbers.values()]))
         second = encoded(pa.chunked_array([*texts.values()], pa.large_string()))
         order = [*numbers, *texts]
-        row = np.concatenate([np.empty(0, int), *map(rows.get, order)], dtype=np.int32)
-        position = np.repeat(np.array(order, np.int32), [len(rows[place]) for place in order])
+        row = np.concatenate([np.empty(0, int), *(rows[i] for i in order)], dtype=np.int32)
+        positions = np.repeat(np.array(order, np.int32), [len(rows[i]) for i in order])
         codes = np.concatenate([first.codes, second.codes + len(first.spellings)], dtype=np.int32)
-        return row, position, Texts(codes, first.spellings + second.spellings)
+        return row, positions, Texts(codes, first.spellings + second.spellings)
 
     def cells(self, places: Sequence[int], row: np.ndarray, column: np.ndarray) -> Texts:
         """The texts at those rows and positions in `places`."""
@@ -90,9 +90,9 @@ class Sheet:
         return quoted(" ".join(self.headers[place].split())) if self.headers[place] else f"column {place + 1}"
 
     def titles(self, places: Collection[int]) -> str:
-        return listed([self.title(place) for place in sorted(places)])
+        return listed([self.title(place) for place in sorted(places)[:30]], len(places), most=30)
 
-    def error(self, row: int, place: int, cause: str, remedy: str = "") -> InputError:
+    def error(self, row: int | np.intp, place: int, cause: str, remedy: str = "") -> InputError:
         header = " ".join(self.headers[place].split())[:60] or place + 1
         return InputError(cause, place=f"{self.table.where(int(row))}, column {header}", remedy=remedy)
 
