@@ -61,6 +61,13 @@ def test_a_stopped_run_resumes(chat):
     assert chat.requests and not any(asked in answered for asked in chat.requests)
 
 
+def test_a_server_that_refuses_everything_is_soon_left_alone(chat):
+    chat.model = lambda prompt: (400, {"error": "No such model"})
+    with pytest.raises(InputError, match="400 No such model"):
+        rate(sums(100), chat.url, workers=1)
+    assert len({asked["messages"][0]["content"] for asked in chat.requests}) == 20
+
+
 def test_one_bad_item_gets_a_blank_and_its_reason(chat):
     rows = sums(4)
     replies = {rows[0]["question"]: (400, {"error": {"message": "Too long"}}), rows[1]["question"]: "No idea"}

@@ -17,6 +17,7 @@ from ..model.errors import InputError
 from .replies import Answer, NoReply, Prompt, Reply, understand
 
 MOST_UNANSWERED = 3  # in a row, after which the server counts as down
+MOST_REFUSED = 20  # before any reply, after which the fault cannot lie with the items
 NOT_UNDERSTOOD = "the reply was not understood"
 
 
@@ -34,7 +35,8 @@ class Asker:
     ) -> None:
         self._model, self._cache, self._pool, self._bar = model, cache, pool, bar
         self._lock = threading.Lock()
-        self._unanswered = 0
+        self._unanswered = self._refused = 0
+        self._has_replied = False
         self._failure: InputError | None = None
 
     def __call__(self, prompts: Sequence[Prompt]) -> list[Answer]:
@@ -57,8 +59,9 @@ class Asker:
         with self._lock:
             self._bar.update()
             self._unanswered = self._unanswered + 1 if down else 0
-            if self._unanswered >= MOST_UNANSWERED:
-                remedy = "the replies so far are kept, so run it again to go on"
+            self._refused = 0 if self._has_replied else self._refused + 1
+            if self._unanswered >= MOST_UNANSWERED or self._refused >= MOST_REFUSED:
+                remedy = "the replies so far are kept, so mend that and run it again"
                 self._failure = InputError(answer.problem, remedy=remedy)
                 raise self._failure
         return answer
@@ -73,6 +76,7 @@ class Asker:
             reply = self._model.reply(prompt)
             with self._lock:
                 self._cache.execute("REPLACE INTO replies VALUES (?, ?)", [key, json.dumps(vars(reply))])
+        self._has_replied = True
         text = understand(prompt, reply)
         return Answer(text, reply.chances) if text else None
 

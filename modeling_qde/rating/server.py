@@ -55,13 +55,13 @@ class Server:
 
     def reply(self, prompt: Prompt) -> Reply:
         """Wait out rate limits, time-outs and faults of the server, for about a minute."""
-        for pause in (*PAUSES, None):
+        pauses = list(PAUSES)
+        while True:
             try:
                 return self._reply_once(prompt)
             except _Busy as busy:
-                if pause is None or self._closed.wait(min(max(pause, busy.seconds), LONGEST_PAUSE)):
+                if not pauses or self._closed.wait(min(max(pauses.pop(0), busy.seconds), LONGEST_PAUSE)):
                     raise NoReply(str(busy), for_now=True) from None
-        raise AssertionError
 
     def close(self) -> None:
         self._closed.set()
