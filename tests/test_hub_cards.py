@@ -117,3 +117,17 @@ def test_weights_that_were_not_measured_claim_nothing(vocabulary_model):
         card = card_of(config)
         assert card.data.eval_results is None
         assert "Nothing was measured" in card.text and "gives no intervals" in card.text
+
+
+def test_the_card_follows_covariates_and_percentages(encoders, tmp_path):
+    rows = question_rows(60)
+    for n, row in enumerate(rows):
+        row.update(percent_correct=50 - 10 * row.pop("difficulty"), rating=n % 5, Bloom="ab"[n % 2])
+    model = train(
+        rows, tmp_path / "model", encoder=encoders(), kernel_points=16, covariates=["rating", "Bloom"]
+    )
+    text = card_of(model.config).text
+    assert "stays between 0 and 100" in text and "higher is easier" in text and "covariates alone" in text
+    assert "| rating | a number |" in text and "| Bloom | one of 2 levels" in text
+    item = json.loads(text.partition("item = ")[2].partition("\nresult")[0])
+    assert (item["rating"], item["Bloom"]) == (2, "a") and 0 < model.predict([item])[0]["prediction"] < 100

@@ -1,8 +1,11 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
 from stand_in import TOKEN, Repo
 from tiny import values, vocabulary_rows
 from transformers import pipeline
@@ -177,3 +180,43 @@ def test_bad_input_is_named(question_model, tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             push(path, repo_id, **options)
+
+
+def test_a_model_that_gives_away_its_bank_is_never_public(hub, unchecked, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "saved/format-1", tmp_path / "old"))
+    load_model("question").save_pretrained("saved-again")
+    push("vocabulary", "me/base")
+    hub.repos["me/base"].private = False
+    hub.repos["me/open"] = Repo(private=False)
+    for path, options, leak in (
+        ("question", {}, "answer keys"),
+        ("question", {"dry_run": True}, "answer keys"),
+        ("saved-again", {"output": "export"}, "answer keys"),
+        ("vocabulary", {}, "target words"),
+        ("adapter", {"merge": True}, "target words"),
+        ("adapter", {"base": "me/base"}, "target words"),
+    ):
+        with pytest.raises(InputError, match=f"reveals the {leak}.*train it again"):
+            push(path, "me/open", public=True, **options)
+    assert hub.repos["me/open"].commits == 0 and not Path("export").exists()
+    push("question", "me/closed")
+    assert b"These weights reveal the answer keys" in hub.repos["me/closed"].files["README.md"]
+    assert "Keep its repository private" in caplog.text
+    assert push("question-paper", "me/open", public=True).url
+
+
+@pytest.mark.parametrize("from_qde", [False])
+def test_an_adapter_that_was_trained_elsewhere_claims_nothing(
+    hub, unchecked, adapter, lexical_model, tmp_path, from_qde
+):
+    base, folder = load_model(lexical_model), tmp_path / "adapter"
+    if from_qde:
+        model = PeftModel.from_pretrained(base, shutil.copytree(adapter, folder), is_trainable=True)
+    else:
+        model = get_peft_model(base, LoraConfig(target_modules=["query"]))
+    model.train()(**base.processor(FRENCH[:4] if from_qde else vocabulary_rows(2))).loss.backward()
+    torch.optim.SGD(model.parameters(), lr=1).step()
+    model.save_pretrained(folder)
+    push(folder, "me/merged", merge=True)
+    card = hub.repos["me/merged"].files["README.md"].decode()
+    assert "Nothing was measured" in card and "gives no intervals" in card and "RMSE" not in card

@@ -62,8 +62,8 @@ def test_a_stopped_run_resumes(chat):
 
 
 def test_a_server_that_refuses_everything_is_soon_left_alone(chat):
-    chat.model = lambda prompt: (400, {"error": "No such model"})
-    with pytest.raises(InputError, match="400 No such model"):
+    chat.model = lambda prompt: (400, {"detail": "No such model"})
+    with pytest.raises(InputError, match=r"400 .*No such model"):
         rate(sums(100), chat.url, workers=1)
     assert len({asked["messages"][0]["content"] for asked in chat.requests}) == 20
 

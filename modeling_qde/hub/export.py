@@ -1,6 +1,7 @@
 """The files to publish, written afresh into an empty folder: nothing else in the source can come along."""
 
 import json
+import logging
 import shutil
 import tempfile
 from itertools import chain
@@ -13,12 +14,15 @@ from ..files.corpora import find_corpus
 from ..model.errors import InputError, option
 from ..model.records import Run
 from ..pretrained.models import ADAPTER_FILE, load_model, quiet
+from ..pretrained.secrecy import gives_away
 from ..training.sources import CARD, ORIGIN, data_files, read_folder, read_metadata
 from .markdown import NO_REPOSITORY
 from .metadata import check_metadata
 from .model_card import model_card
 from .remote import check_repo_id, explained, is_repo_id
 from .verification import verify
+
+logger = logging.getLogger(__name__)
 
 ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
@@ -35,13 +39,24 @@ def kind_of(source: Path | None) -> str:
     raise InputError(f"{source} is not a folder from `qde train`, `qde adapt` or `qde dataset`")
 
 
-def export_model(source: Path | None, folder: Path, repo_id: str, licence: str | None) -> None:
+def _check_secrecy(folder: Path, public: bool) -> str:
+    """What the export gives away of its bank. The source would not show a merged base's leak."""
+    if leak := gives_away(folder):
+        cause = f"qde 0.3.0 saved this model in a way that reveals {leak}"
+        if public:
+            raise InputError(cause, remedy="train it again, or push it privately")
+        logger.warning("%s. Keep its repository private, or train it again.", cause)
+    return leak
+
+
+def export_model(source: Path | None, folder: Path, repo_id: str, licence: str | None, public: bool) -> None:
     """A whole model. An adapter is merged into its base."""
     model = load_model(source)
     model.config.encoder_config.name_or_path = ""  # a local path must not travel
-    (folder / CARD).write_text(model_card(model.config, repo_id, licence), encoding="utf-8")
     with quiet():
         model.save_pretrained(folder)
+    card = model_card(model.config, repo_id, licence, leak=_check_secrecy(folder, public))
+    (folder / CARD).write_text(card, encoding="utf-8")
     verify(folder, model)
 
 
@@ -64,6 +79,7 @@ def export_adapter(
 
     shutil.copyfile(source / ADAPTER_WEIGHTS, folder / ADAPTER_WEIGHTS)
     (folder / ADAPTER_FILE).write_text(json.dumps(facts | {"base_is_default": False}) + "\n")
+    leak = _check_secrecy(folder, public)
     with tempfile.TemporaryDirectory(dir=folder.parent) as copy:
         # The check reads the Hub's weights with this package's code, so that no code from the Hub is run.
         model = load_model(base)
@@ -79,7 +95,7 @@ def export_adapter(
             model = load_model(source)
         except InputError:  # the base that it names has gone, and the published one is all there is
             model = load_model(folder)
-        card = model_card(model.config, repo_id, licence, adapter=True, base=base)
+        card = model_card(model.config, repo_id, licence, adapter=True, base=base, leak=leak)
         verify(folder, model, adapter=True)
     write(base)
     (folder / CARD).write_text(card, encoding="utf-8")

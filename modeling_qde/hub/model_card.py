@@ -14,6 +14,7 @@ from ..model.intervals import DEFAULT_LEVEL, half_width, of_form
 from ..model.records import ALL, HELD_OUT, Origin, Scores
 from ..pretrained.models import is_adapter, load_model, read_config
 from ..pretrained.packaged.assembly import PACKED
+from ..pretrained.secrecy import gives_away
 from ..training.adapt import SETTINGS
 from ..training.results import verdict
 from .markdown import NO_REPOSITORY, render
@@ -66,7 +67,7 @@ def write_card(
     source = PACKED if model is None else Path(model).expanduser()
     adapter = is_adapter(source)
     config = read_config(source) if source.is_dir() and not adapter else load_model(source).config
-    card = model_card(config, repo_id, licence, adapter=adapter)
+    card = model_card(config, repo_id, licence, adapter=adapter, leak=gives_away(source))
     with atomic_file(output) as path:
         path.write_text(card, encoding="utf-8")
 
@@ -78,8 +79,9 @@ def model_card(
     *,
     adapter: bool = False,
     base: str | None = None,
+    leak: str = "",
 ) -> str:
-    """The card's text. `base` is the Hub id of an adapter's base."""
+    """The card's text. `base` is the Hub id of an adapter's base, and `leak` what it gives away."""
     run, parts = config.run, parts_of(config)
     licence = choose_licence(parts, licence)
     name = repo_id.partition("/")[2] if repo_id else f"qde-{config.task}"
@@ -106,6 +108,7 @@ def model_card(
         run=run,
         adapter=adapter,
         base=base,
+        leak=leak,
         data=title_of(run.dataset),
         corpora=list(filter(None, corpora.values())),
         splits=splits,

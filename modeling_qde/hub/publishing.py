@@ -72,7 +72,7 @@ def push(
         kept = Path(output or Path(scratch, "export")).expanduser()
         with atomic_folder(kept, overwrite) as folder:
             if source is None or destination.kind == "model":
-                export_model(source, folder, repo_id, licence)
+                export_model(source, folder, repo_id, licence, public)
             elif kind == "adapter":
                 export_adapter(source, folder, repo_id, licence, base, public)
             else:

@@ -95,7 +95,10 @@ class Server:
             yield
         except HfHubHTTPError as error:
             status, wait = error.response.status_code, error.response.headers.get("Retry-After", "")
-            reason = " ".join(f"the server answered {status} {error.server_message or ''}".split())[:200]
+            said = "".join(
+                filter(str.isprintable, " ".join(str(error.server_message or error.response.text).split()))
+            )
+            reason = f"the server answered {status} {said[:200]}".strip()
             if status in (408, 429) or status >= 500:
                 raise _Busy(reason, float(wait) if wait.isdecimal() else 0) from None
             if status in (400, 413, 422):
