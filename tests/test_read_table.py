@@ -109,6 +109,11 @@ def test_commas_in_a_header_are_not_the_delimiter(read, content):
     assert read(content).headers[0] == "ID"
 
 
+def test_lines_inside_cells_do_not_choose_the_delimiter(read):
+    table = read("name,text,mark\n" + 'Ann,"Which?\n; one\n; two\n; three",1\n' * 5)
+    assert table.frame.shape == (5, 3)
+
+
 def test_a_single_column_under_a_title(read):
     assert list(read("New words\nword\none, two\nthree; four\n").texts("word")) == ["one, two", "three; four"]
 

@@ -86,7 +86,9 @@ def _sniff(
                 if file.buffer.tell() > _ROW_BYTES:
                     break
         place, (matches, width) = find_header(rows, known)
-        even = sum(len(row) == len(rows[place]) for row in rows[place:])
+        # A share, since a wrong delimiter cuts quoted cells into many more rows.
+        fits = [len(row) == len(rows[place]) for row in rows[place:] if row]
+        even = round(sum(fits) / max(len(fits), 1), 1)
         # A comma is the likeliest of them to stand inside cells, so it loses a tie.
         readings.append(((matches, width > 1, even, width, delimiter != ","), delimiter, rows, ends))
     return max(readings, key=lambda reading: reading[0])[1:]
