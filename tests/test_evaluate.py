@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from modeling_qde.evaluation import cross_validation, r2de
 from modeling_qde.files import write_table
 from modeling_qde.model.records import Run
 from modeling_qde.reports.evaluation import evaluation_report
+from modeling_qde.training import encoding
 
 
 @pytest.fixture
@@ -264,3 +266,17 @@ def test_a_report_replaces_only_an_earlier_one_and_shows_the_total_among_many_gr
     assert (main(command), report.read_text()) == (1, "My notes")
     assert main([*command, "--overwrite"]) == 0
     assert "all (300)" in report.read_text() and "the 50 largest groups" in report.read_text()
+
+
+def test_folds_read_each_item_once_with_the_encoder_that_the_language_chose(encoders, monkeypatch):
+    read, counts = encoding._read, Counter()
+
+    def counting(model, source, examples, precision):
+        counts[source.name] += len(examples)
+        return read(model, source, examples, precision)
+
+    monkeypatch.setattr(encoding, "_read", counting)
+    monkeypatch.setattr(r2de, "r2de", lambda train, test, seed: np.zeros(len(test)))
+    rows = [row | {"question": f"the {row['question']}"} for row in question_rows(30)]
+    cross_validate(rows, 3, encoder=encoders("distilbert"), english_encoder=encoders(), kernel_points=16)
+    assert set(counts.values()) == {30}

@@ -61,6 +61,10 @@ def cross_validate(
     bank = joined([read_items(each, covariates=plan.covariates) for each in banks])
     bank = replace(bank, items=splittable(bank.items, within_families))
     drawn = {seed: folds_of(bank, folds, seed) for seed in range(plan.seed, plan.seed + seeds)}
+
+    from ..training.build import choose_encoder  # torch loads only once the inputs are known to be good
+
+    plan = replace(plan, encoder=choose_encoder(plan, bank.items), english_encoder=None)  # one for all folds
     memo: Memo = {}
     inputs = []
 

@@ -74,10 +74,10 @@ def evaluate(
     reading |= {name: value for name, value in {"label": label, "higher_is": higher_is}.items() if value}
     banks = read_banks(items, reading)
     bank, notes = joined(banks), list[str]()
-    training, (seen, overlap, kin) = None, np.zeros((3, len(bank)), dtype=bool)
+    training, (seen, kin) = None, np.zeros((2, len(bank)), dtype=bool)
     if train is not None:
         given = joined(read_banks(train, reading | {"covariates": ()}, like=bank))
-        training, overlap = _without_evaluated(given, bank, notes)
+        training, seen = _without_evaluated(given, bank, notes)
         kin = kin_of(bank.items, given.items)
 
     systems, models = {}, {}
@@ -88,7 +88,6 @@ def evaluate(
         else:
             systems[name], joining = read_predictions(sources[name], banks, columns)
             notes += joining
-            seen |= overlap
     runs = [opened.config.run for opened in models.values()]
     scored = replace(bank, items=splittable(bank.items, within_families))
     result = Evaluation(scored, {name: systems[name] for name in sources}, seen, kin & ~seen, notes)
@@ -152,6 +151,13 @@ def _with_known_means(result: Evaluation, runs: Sequence[Run]) -> Evaluation:
         notes.append(f"These means have seen the labels, which flatters them; {train} gives fair ones.")
     if items[0].wording():
         notes.append(f"R2DE is left out: it needs the training items ({train}).")
+    if runs:
+        from ..model.seen import is_known_alone
+
+        if not all(is_known_alone(item) or met for item, met in zip(items, result.seen, strict=True)):
+            notes.append(
+                f"A model knows words without a context only as its whole training file; {train} finds each."
+            )
     if any(HELD_OUT in run.results and Verdict.recorded(run).has_clones for run in runs):
         notes.append(
             f"The training items included clones. Any more of those count as new here, without {train}."
