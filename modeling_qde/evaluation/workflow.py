@@ -160,7 +160,7 @@ def _with_known_means(result: Evaluation, runs: Sequence[Run]) -> Evaluation:
             )
     if any(HELD_OUT in run.results and Verdict.recorded(run).has_clones for run in runs):
         notes.append(
-            f"The training items included clones. Any more of those count as new here, without {train}."
+            f"The training items included clones; without {train}, any more of them pass for new items."
         )
     found = {name: run[None] for name, run in mean_baselines(means or fit_means(items), items).items()}
     return replace(result, systems=result.systems | baseline_systems(found, items, source), notes=notes)

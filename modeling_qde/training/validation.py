@@ -29,8 +29,9 @@ def held_apart(bank: Bank, validation: Bank) -> Bank:
         except ItemError as error:
             cause = f"{bank.table.name} has no items for {item.stratum!r}"
             raise InputError(cause, place=validation.table.where(row, error.column)) from None
-    if splittable(bank.items)[0].family == ALONE:
-        return replace(validation, items=splittable(validation.items, within_families=True))
+    if splittable(bank.items)[0].family == ALONE:  # clones count as other items
+        marked = bank.items[0].family == ALONE
+        return replace(validation, items=splittable(validation.items, True)) if marked else validation
     if (kin := kin_of(validation.items, bank.items)).any():
         found = (
             f"{kin.sum():,} of {len(kin):,} rows, from {validation.table.where(int(kin.argmax()))} on, "
