@@ -79,6 +79,38 @@ def test_random_questions_are_told_apart(tmp_path):
     assert steps(answers).tolist() == quiz.right.tolist()
 
 
+@pytest.mark.parametrize(
+    "options",
+    [("A, B", "B, A", "a + b", "a / b"), ("1; 2", "2; 1", "Paris", "paris"), ("0.5", "0.50", "x: y", "NA")],
+)
+def test_choices_that_read_alike_stay_apart(options, tmp_path, monkeypatch):
+    monkeypatch.setattr(write, "OPTIONS", options)
+    quiz = Quiz.of(1)
+    answers = read_answers(save(tmp_path / "a.csv", write.moodle_responses(quiz)))
+    assert steps(answers).tolist() == quiz.right.tolist()
+    keys = [row.choices["ABCD".index(row.key)] for row in answers.questions.itertuples()]
+    assert keys == [options[key] for key in quiz.key]
+
+
+def test_shuffled_several_right_answers_and_typed_answers(tmp_path):
+    header = [
+        "Email",
+        "Grade/2.00",
+        *(f"{part} {n}" for n in (1, 2) for part in ("Question", "Response", "Right answer")),
+    ]
+    rows = [
+        ["a@x.org", 2, "Even?: 2; 3; 4", "2; 4", "2; 4", "Capital: of Peru?", "lima", "Lima"],
+        ["b@x.org", 1, "Even?: 4; 2; 3", "4; 2", "4; 2", "Capital: of Peru?", "Cusco", "Lima"],
+        ["c@x.org", 0, "Even?: 3; 4; 2", "4", "4; 2", "Capital: of Peru?", "-", "Lima"],
+    ]
+    answers = read_answers(save(tmp_path / "a.csv", [header, *rows]))
+    assert steps(answers).tolist() == [[1, 1], [1, 0], [0, 0]]
+    assert answers.questions.to_numpy().tolist() == [
+        ["Even?", ["2", "3", "4"], "A,C"],
+        ["Capital: of Peru?", [], ""],
+    ]
+
+
 def test_key_versions_have_their_own_items(tmp_path):
     quiz = Quiz.of(1)
     answers = read_answers(save(tmp_path / "a.csv", write.zipgrade(quiz, version=lambda p: "AB"[p % 2])))

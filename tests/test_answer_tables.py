@@ -141,6 +141,15 @@ def test_missing_codes_are_refused_until_named(codes):
     assert answers.left_out["no answer"] == 45
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_code_next_to_the_marks_is_told_from_partial_credit(seed):
+    right = Quiz.of(seed, people=150, items=12).right.astype(int)
+    assert read_answers(pd.DataFrame(right[:, ::2] + right[:, 1::2])).steps.tolist() == [2] * 6
+    right[np.random.default_rng(seed).random(right.shape) < 0.1] = 2
+    with pytest.raises(InputError, match=r"missing=\['2'\]"):
+        read_answers(pd.DataFrame(right))
+
+
 def test_spss_labels_mark_missing_codes_and_groups(tmp_path):
     pyreadstat = pytest.importorskip("pyreadstat")
     source = pd.DataFrame(2.0 - RIGHT).add_prefix("v").assign(sex=[1.0, 2.0] * 30)
@@ -209,7 +218,7 @@ def one_cell(text):
         (pd.DataFrame(RIGHT + 1), {}, "from 1 to 2"),
         (frame(write.wide(QUIZ)[1:]), {}, "no header"),
         (frame(write.long(QUIZ)[1:]), {}, "no header"),
-        (table().set_index("Student").T.rename_axis("Frage").reset_index(), {}, "a row for each item"),
+        (table().set_index("Student").T.rename_axis("item_id").reset_index(), {}, "a row for each item"),
         (table(WORDS).set_index("Student").T.rename_axis("sana").reset_index(), {}, "a row for each item"),
         (table().replace(0, None), {}, "write 0 for wrong"),
         (pd.DataFrame({"Zyx 110100": ["Zyy 010111"]}), {}, "fixed-width"),
@@ -254,6 +263,11 @@ def test_grades_and_responses_of_one_quiz_are_counted_once():
     answers = read_answers([frame(write.moodle_grades(QUIZ)), frame(write.moodle_responses(QUIZ))])
     assert steps(answers).tolist() == RIGHT.tolist()
     assert answers.questions["question"][0] == QUIZ.stem(0)
+
+
+def test_row_numbers_name_nobody_in_another_file():
+    halves = [half.assign(Student=range(1, 31)) for half in (table()[:30], table()[30:])]
+    assert reads_right(halves)
 
 
 def test_linked_forms_share_the_items_that_they_name():

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from .cells import Texts
 from .joining import REPEATED, Found
-from .keys import spelled
+from .keys import parts, spelled
 from .questions import Question
 from .result import MAX_STEPS, Answers, Options
 from .sheet import NO_ANSWER
@@ -73,8 +73,8 @@ def _sorted(names: list[str], codes: np.ndarray) -> tuple[pd.Index, np.ndarray, 
 def _steps(item: np.ndarray, credit: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each answer's place among its item's distinct marks, and those marks. None and full always count."""
 
-    def rounded(shares: np.ndarray, parts: int) -> np.ndarray:
-        inner = np.clip(np.round(shares * parts), 1, parts - 1) * (100 // parts)
+    def rounded(shares: np.ndarray, levels: int) -> np.ndarray:
+        inner = np.clip(np.round(shares * levels), 1, levels - 1) * (100 // levels)
         return np.where((shares > 0) & (shares < 1), inner, shares * 100).astype(np.uint8)
 
     def given(percent: np.ndarray) -> np.ndarray:
@@ -138,7 +138,7 @@ def _bank(questions: list[Question], options: Options | None) -> pd.DataFrame:
 
 def _letters(question: Question) -> str:
     choices = [*map(spelled, question.choices)]
-    right = [question.key] if question.key in choices else question.key.split("; ")
+    right = [question.key] if question.key in choices else parts(question.key)
     return ",".join(
         letter for letter, choice in zip(ascii_uppercase, choices, strict=False) if choice in right
     )

@@ -20,7 +20,7 @@ from .matching import by_id
 from .sheet import Sheet, listed
 
 KeySource: TypeAlias = FilePath | Mapping[str, object] | Sequence[object] | pd.DataFrame
-_LETTERS = re.compile(r"[A-H]{2,8}|[A-Ha-h](?:[ ,;|/+]+[A-Ha-h])+")
+_LETTERS = re.compile(r"[A-Ha-h](?:[ ,;|/]++[A-Ha-h])++")
 
 
 class Key(NamedTuple):
@@ -38,11 +38,14 @@ def read_key(source: KeySource) -> Key:
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         return Key([*map(_option, source)])
     if not isinstance(source, pd.DataFrame) and (path := Path(source).expanduser()).is_file():
-        plain = path.suffix.lower() in (".txt", ".csv", ".tsv")
-        if plain and re.fullmatch(r"(?:[\s,;]*+\w(?![^\W\d]*[a-z]))++[\s,;]*+", text := read_text(path)):
-            options = _split(text)
-            if len({text.isdigit() for text in options}) == 1 and max(map(len, options)) == 1:
-                return Key(options)
+        text = read_text(path).strip() if path.suffix.lower() in (".txt", ".csv", ".tsv") else ""
+        one_list = "\n" not in text or not re.search(r"[,;\t]", text)
+        if (
+            one_list
+            and {*map(len, options := _split(text))} == {1}
+            and len({*map(str.isdigit, options)}) == 1
+        ):
+            return Key(options)
     return _from_table(Sheet(read_grid(source, known=("item_id", "key"))))
 
 
@@ -52,7 +55,7 @@ def _option(value: object) -> str:
 
 
 def _split(text: str) -> list[str]:
-    parts = re.split(r"\s*[,;\n]\s*" if re.search("[,;]", text) else r"\s+", text.strip())
+    parts = [*map(str.strip, re.split("[,;]", text))] if re.search("[,;]", text) else text.split() or [""]
     return parts if len(parts) > 1 else list(parts[0])
 
 
@@ -100,13 +103,19 @@ def keys_for(sheet: Sheet, entries: Entries, key: Key) -> Texts:
 
 
 def spelled(text: str) -> str:
-    """One spelling for an option, or for a set of them in any order."""
-    if _LETTERS.fullmatch(text) and (len(set(text)) == len(text) or not text.isalpha()):
-        letters = re.findall(r"\w", text.upper())
-        if not text.isalpha() or letters == sorted(letters):  # "CAB" may be an order, or a word
-            return "".join(sorted(letters))
-    parts = sorted(" ".join(part.split()) for part in text.split(";"))
-    return text.upper() if len(text) == 1 else "; ".join(filter(None, parts)) or text
+    return " ".join(text.split())
+
+
+def as_letters(text: str) -> str:
+    """One spelling for the letters marked on a sheet: `c, a` is `AC`."""
+    if len(text) == 1 or _LETTERS.fullmatch(text):
+        return "".join(sorted(re.findall(r"\w", text.upper()))) or text
+    return spelled(text)
+
+
+def parts(text: str) -> tuple[str, ...]:
+    """The options in a response that has several, in whatever order they were shown."""
+    return tuple(sorted(filter(None, map(spelled, text.split(";")))))
 
 
 def _loosely(text: str) -> str | float:
@@ -121,19 +130,20 @@ def compare(sheet: Sheet, entries: Entries, responses: Texts, keys: Texts, exact
     """
     pair, items, rights = entries.cases(keys)
     codes, cases = responses.paired(pair)
-    items, rights, givens = (
-        items[cases[:, 0]],
-        rights.take(cases[:, 0]),
-        Texts(cases[:, 1], responses.spellings),
-    )
+    items, rights = items[cases[:, 0]], rights.take(cases[:, 0])
+    givens = Texts(cases[:, 1], responses.spellings)
     several = np.bincount(items, givens.each(len, int) > 1, len(exact)) > 0
     credit = np.full(len(cases), np.nan, np.float32)
     for case, item in enumerate(items):
         given, right = givens.at(case), rights.at(case)
-        if right and not several[item] and _LETTERS.fullmatch(right):  # any one of them will do
+        if not right:
+            continue
+        if exact[item]:
+            credit[case] = given == right
+        elif not several[item] and re.fullmatch("[A-H]{2,8}", right):  # any one of them will do
             credit[case] = bool(given) and given in right
-        elif right:
-            credit[case] = given == right if exact[item] else _loosely(given) == _loosely(right)
+        else:
+            credit[case] = [*map(_loosely, parts(given))] == [*map(_loosely, parts(right))]
     keyed = np.bincount(items, ~np.isnan(credit), len(exact)) > 0
     never = keyed & (np.bincount(items, credit == 1, len(exact)) == 0)
     if never.sum() > keyed.sum() / 2:

@@ -43,7 +43,10 @@ def find_people(sheet: Sheet, layout: Layout) -> People:
         codes = codes.copy()
         codes[rows] = len(spellings) + np.arange(len(rows))
         spellings += [f"row {row + 1}" if columns else str(row + 1) for row in rows.tolist()]
-    return People(Texts(codes, spellings), columns, np.arange(len(spellings)) >= len(ids.spellings))
+    counted = place is None and not layout.long and ids.spellings == [str(n + 1) for n in range(len(sheet))]
+    return People(
+        Texts(codes, spellings), columns, counted | (np.arange(len(spellings)) >= len(ids.spellings))
+    )
 
 
 def _likeliest_ids(sheet: Sheet, layout: Layout) -> tuple[Texts, list[int]]:

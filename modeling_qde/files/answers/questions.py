@@ -9,7 +9,7 @@ import numpy as np
 from . import words
 from .cells import Entries, Texts
 from .exports import distinct
-from .keys import spelled
+from .keys import parts, spelled
 from .sheet import Sheet
 
 
@@ -17,11 +17,10 @@ class Question(NamedTuple):
     text: str = ""
     choices: tuple[str, ...] = ()
     key: str = ""
-    """As `spelled` gives it."""
 
     @property
     def identity(self) -> tuple[str, ...]:
-        return (" ".join(self.text.split()), self.key, *sorted(self.choices))
+        return (spelled(self.text), ";".join(parts(self.key)), *sorted(self.choices))
 
 
 def _question(summary: str, key: str) -> Question:
@@ -30,7 +29,7 @@ def _question(summary: str, key: str) -> Question:
     for mark in ("\n: ", ": "):
         stem, found, rest = summary.rpartition(mark)
         choices = tuple(part.strip() for part in rest.split("\n; " if "\n; " in rest else "; "))
-        fits = set(key.split("; ")) <= {part for choice in choices for part in spelled(choice).split("; ")}
+        fits = {*parts(key)} <= {*parts(";".join(choices))}
         if found and stem and len(choices) > 1 and (fits if key else "\n" in mark):
             return Question(stem.strip(), choices, key)
     return Question(summary, (), key)
@@ -47,13 +46,13 @@ def find_questions(sheet: Sheet, entries: Entries, by_column: bool) -> tuple[Ent
     if not (entries.question or entries.key or versions) or not len(entries.row):
         return entries, [Question()] * len(entries.item_ids)
     blank = Texts(np.zeros(len(entries.row), np.int8), [""])
-    parts = (entries.question or blank, entries.key or blank, versions or blank)
+    cells = (entries.question or blank, entries.key or blank, versions or blank)
     case = entries.item
-    for part in parts:
+    for part in cells:
         case = part.paired(case)[0]
     firsts = np.unique(case, return_index=True)[1]
     cases = [
-        (int(entries.item[i]), parts[2].at(i), _question(parts[0].at(i), parts[1].at(i))) for i in firsts
+        (int(entries.item[i]), cells[2].at(i), _question(cells[0].at(i), cells[1].at(i))) for i in firsts
     ]
     if not by_column:
         known = {item: question for item, _, question in reversed(cases)}

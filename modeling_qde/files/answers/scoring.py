@@ -11,9 +11,10 @@ from ...model.errors import InputError, option
 from ..values import RIGHT, WRONG
 from . import words
 from .cells import Entries, Texts
-from .keys import Key, compare, keys_for, spelled
+from .keys import Key, as_letters, compare, keys_for, spelled
 from .layouts import WIDE, Layout
-from .marks import Mark, among, credit_of, if_missing, is_missing_code, read_mark, shown
+from .marks import Mark, among, if_missing, is_missing_code, read_mark, shown
+from .points import credit_of
 from .questions import Question, find_questions
 from .sheet import NO_ANSWER, Sheet
 
@@ -22,7 +23,7 @@ _NO_RESPONSE = ("", "NA", "N/A", "#N/A", ".", "-")
 
 class Scored(NamedTuple):
     entries: Entries
-    """Only those with a credit. Their `response` is `spelled`, and blank for a skipped question."""
+    """Only those with a credit. Their `response` is blank for a skipped question."""
     credit: np.ndarray
     questions: list[Question]
 
@@ -37,14 +38,15 @@ def score(
         entries = replace(entries, score=entries.response, response=None)
     entries = _answered(sheet, layout, _apply_labels(sheet, entries), missing)
     entries, questions = find_questions(sheet, entries, by_column=not layout.long)
+    spell = spelled if entries.question or layout.skipped else as_letters  # "B, A" may be a choice's text
     if entries.response:
         blank = ("", layout.skipped)
-        entries = replace(entries, response=entries.response.map(lambda t: "" if t in blank else spelled(t)))
+        entries = replace(entries, response=entries.response.map(lambda t: "" if t in blank else spell(t)))
     credit = _marked(sheet, layout, entries, entries.score) if entries.score else None
 
     keys = keys_for(sheet, entries, key) if key else None if entries.score else entries.key
     if keys and entries.response:
-        keys = keys.map(spelled)
+        keys = keys.map(spell)
         listed_options = np.array([bool(question.choices) for question in questions])
         compared = compare(sheet, entries, entries.response, keys, listed_options)
         credit = compared if credit is None else np.where(np.isnan(compared), credit, compared)

@@ -46,7 +46,8 @@ def _has_items_in_rows(sheet: Sheet) -> bool:
         return sum(family_of(text) in families for text in texts[:200]) > len(texts[:200]) / 2
 
     of_items = ("q", "i", *words.ITEM)
-    if not rest or is_about_people(first) or "user_id" in sheet.named or mostly(rest, of_items):
+    of_people = is_about_people(first) and words.squeezed(first) not in words.ITEM
+    if not rest or of_people or "user_id" in sheet.named or mostly(rest, of_items):
         return False
     if any(words.squeezed(text) in (*words.PERSON, *words.SCORE) for text in rest[:_MOST_COLUMNS_OF_A_LOG]):
         return False
