@@ -6,12 +6,11 @@ A `Sheet` is read as a long log, as one of the exports in `layouts`, or as a pla
 
 from .keys import KeySource
 from .matching import AMBIGUOUS, Wording, match_items, match_table
-from .reading import LOG_COLUMNS, AnswerSources, read_answers
+from .reading import AnswerSources, read_answers
 from .result import Answers, Options
 
 __all__ = [
     "AMBIGUOUS",
-    "LOG_COLUMNS",
     "AnswerSources",
     "Answers",
     "KeySource",

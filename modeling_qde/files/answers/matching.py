@@ -74,14 +74,15 @@ def match_items(answers: Answers, ids: Sequence[str], wordings: Sequence[Wording
     places = by_id([*answers.item_ids], ids)
     if not wordings or "question" not in answers.questions:
         return places
-    by_stem: dict[str, dict[int, Wording]] = defaultdict(dict)
+    alike: dict[Hashable, dict[int, Wording]] = defaultdict(dict)
     for place, wording in enumerate(wordings):
-        by_stem[_letters(wording.text)][place] = wording
+        alike[_letters(wording.text)][place] = alike[_exactly(wording)][place] = wording
     for item, row in enumerate(answers.questions.to_dict("records")):
-        if not (stem := _letters(row["question"])):
+        asked = Wording(row["question"], row.get("choices") or ())
+        if not (stem := _letters(asked.text)):
             continue
         chosen = answers.options.names[item] if answers.options else ()
-        best = _closest(Wording(row["question"], row.get("choices") or ()), chosen, by_stem[stem])
+        best = _closest(asked, chosen, (asked.choices and alike[_exactly(asked)]) or alike[stem])
         if places[item] in best:
             continue
         if len({_exactly(wordings[place]) for place in best}) == 1:  # banks hold copies of their questions
