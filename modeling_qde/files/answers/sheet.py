@@ -61,8 +61,11 @@ class Sheet:
             self._texts[place] = numbers_as_texts(column) if numeric else encoded(joined([column]))
         return self._texts[place]
 
-    def filled(self, places: Sequence[int]) -> tuple[np.ndarray, np.ndarray, Texts]:
-        """The row, the position in `places` and the text of every cell there that is not empty."""
+    def filled(self, places: Sequence[int], gap: str = "") -> tuple[np.ndarray, np.ndarray, Texts]:
+        """The row, the position in `places` and the text of every cell there that is not empty.
+
+        A well-filled column's cells that read `gap` are passed over too, which saves holding them.
+        """
         rows, numbers, texts = {}, {}, {}
         for position, (_, column) in enumerate(self.table.frame.iloc[:, places].items()):
             if column.dtype.kind in "iuf":  # spelled out only once they are counted
@@ -71,7 +74,10 @@ class Sheet:
                 numbers[position] = values[rows[position]]
             else:
                 cells = joined([column])
-                rows[position] = np.flatnonzero(pc.binary_length(cells).to_numpy() > 0)
+                used = pc.binary_length(cells).to_numpy() > 0
+                if gap and used.mean() > 0.5:
+                    used &= pc.not_equal(cells, pa.scalar(gap, cells.type)).to_numpy()
+                rows[position] = np.flatnonzero(used)
                 texts[position] = cells.take(rows[position]).combine_chunks()
         first = numbers_as_texts(np.concatenate([[], *numbers.values()]))
         second = encoded(pa.chunked_array([*texts.values()], pa.large_string()))

@@ -33,7 +33,7 @@ def _item_cells(sheet: Sheet, keyed: bool) -> Entries:
     names, maxima = (
         np.array([split_header(sheet.headers[place]) for place in places], object).reshape(-1, 2).T
     )
-    row, column, cells = sheet.filled(places.tolist())
+    row, column, cells = sheet.filled(places.tolist(), gap="NA")  # as R writes most of a sparse table
     everything = Entries(row, column, names.tolist(), places)
     is_item = find_items(everything, cells, len(sheet), maxima != "", keyed)
     if (total := find_total(everything, cells, is_item)) is not None:
