@@ -16,6 +16,7 @@ from ..metrics.systems import MODEL, RIVAL, System, baseline_systems, mean_basel
 from ..metrics.verdict import Verdict, errors_by_input
 from ..model.errors import InputError, option
 from ..model.intervals import DEFAULT_LEVEL
+from ..model.items import VocabularyItem
 from ..model.records import HELD_OUT, Run
 from ..prediction import check_items, estimate, reading_options
 from .folds import Fold, with_baselines
@@ -108,7 +109,7 @@ def _is_model(source: object) -> bool:
 
 
 def _run(source: Model, banks: list[Bank], precision: str, any_l1: bool) -> "tuple[DifficultyModel, System]":
-    if source is None and banks[0].task != "vocabulary":
+    if source is None and banks[0].task != VocabularyItem.task:
         raise InputError(
             f"{banks[0].table.name} holds questions, and the default model is for vocabulary",
             remedy=f"give {option('model')}, {option('predictions')} or, to try a recipe, {option('folds')}",

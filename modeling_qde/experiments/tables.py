@@ -57,8 +57,9 @@ class Comparison:
                     "pos_accuracy": pd.Series(outcome.pos_hits[:, rows].ravel()).mean(),
                     **(self._overall(outcome, rows) if part == ALL else {}),
                 }
+            unset = dict.fromkeys(self.cells[0], pd.NA)  # with NaN, a setting of 16 would read 16.0
             for name, runs in self.baselines.items():
-                yield place | {"system": name} | self._errors(runs, rows, reference)
+                yield place | {"system": name} | unset | self._errors(runs, rows, reference)
 
     def _overall(self, outcome: Outcome, rows: np.ndarray) -> Row:
         found = judge(self.scorer, {MODEL: outcome.runs, **self.baselines}, rows)

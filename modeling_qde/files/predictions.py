@@ -41,7 +41,7 @@ def read_estimates(source: Source, columns: Columns | None = None) -> Estimates:
             raise InputError(cause, place=table.where(int(faulty.argmax()), column))
 
     unexplained = table.texts("note") == "" if table.has("note") else True
-    refuse(np.isnan(prediction) & unexplained, "prediction", "it is empty")
+    refuse(np.isnan(prediction) & unexplained, "prediction", "it is empty or missing, and no note says why")
     refuse(np.isnan(lower) != np.isnan(upper), "lower", "give both ends of the interval, or neither")
     refuse(lower > upper, "lower", "it is above upper")
     refuse((prediction < lower) | (prediction > upper), "prediction", "it is outside its interval")

@@ -108,7 +108,8 @@ def _mean(parts: Sequence[Measures]) -> Measures:
 
 
 def _columns(values: Measures) -> dict[str, float]:
-    columns, undefined = {}, values["rmse"][:, :1] * np.nan
+    columns: dict[str, float] = {}
+    undefined = values["rmse"][:, :1] * np.nan
     for metric in METRICS:
         runs = values.get(metric, undefined)
         columns |= summarise(metric, runs.mean(0))
