@@ -6,7 +6,7 @@ fine as that person's posterior is narrow.
 """
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import iadd
 from typing import NamedTuple
 
@@ -91,8 +91,7 @@ class Likelihood:
 
     def __call__(self, values: np.ndarray) -> Posterior:
         middle, reach, degree = self._span(values)
-        unit_nodes = chebpts1(degree + 1)
-        nodes, from_nodes = middle + reach * unit_nodes, np.linalg.inv(chebvander(unit_nodes, degree))
+        nodes = middle + reach * chebpts1(degree + 1)
         tables, curves = self._tables(values, nodes)
         bends = (abs(np.diff(table.scores[:, LOCATION]) / np.diff(nodes)).max(axis=2) for table in tables)
         sharpness = [bend.ravel().astype(np.float32) for bend in bends]
@@ -101,11 +100,11 @@ class Likelihood:
         for batch, people in enumerate(self.batches):
             # Equal steps near the narrowest possible posterior's width integrate to about six digits.
             precision = self._person_sums(batch, sharpness).max()
-            points = max(int(2 * reach * np.sqrt(precision) / 1.15) + 2, degree)
+            points = max(4 * int(reach * np.sqrt(precision) / 2.4 + 1), degree)
             grid, step = np.linspace(-reach, reach, points, retstep=True)
-            to_grid = (chebvander(grid / reach, degree) @ from_nodes).astype(np.float32)
+            to_grid = _interpolation(degree, points)
             weights, peak = _below_peak(to_grid @ self._person_sums(batch, curves).T)
-            sums[people] = found = weights.T @ grid[:, None] ** np.arange(5)
+            sums[people] = found = weights.astype(float).T @ np.vander(grid, 5, increasing=True)
             total += (peak + np.log(found[:, 0] * step)).sum()
             at_nodes = weights.T @ to_grid / found[:, :1].astype(np.float32)
             for kind, table in zip(self.kinds, tables, strict=True):
@@ -150,6 +149,13 @@ class Likelihood:
             1.5, *(np.exp(values[kind.rows, SLOPE].max()) * kind.curve.steps**0.8 for kind in self.kinds[:-1])
         )
         return (low + high) / 2, (high - low) / 2, min(int(1.1 * (high - low) * steepest) + 5, 300)
+
+
+@lru_cache(maxsize=64)
+def _interpolation(degree: int, points: int) -> np.ndarray:
+    """The matrix that takes a polynomial's values at the Chebyshev nodes to those at evenly spaced points."""
+    from_nodes = np.linalg.inv(chebvander(chebpts1(degree + 1), degree))
+    return (chebvander(np.linspace(-1, 1, points), degree) @ from_nodes).astype(np.float32)
 
 
 def _below_peak(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
