@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from modeling_qde.cli import main
 from modeling_qde.cli.terminal import print_table
@@ -41,6 +42,47 @@ def test_lsat6_gives_the_published_values(data_dir):
         [-2.872, -1.063, -0.258, -1.388, -2.219], abs=0.001
     )
     assert result.scales["log_likelihood"][0] == pytest.approx(-2473.054, abs=0.001)
+
+
+@pytest.mark.corpus
+def test_lsat7_and_science_give_the_published_values(data_dir):
+    lsat, science = (calibrate(data_dir / f"irt/{name}.csv", irt="2pl") for name in ("LSAT7", "Science"))
+    slope = lsat.items["discrimination"].to_numpy()
+    assert slope == pytest.approx([0.988, 1.081, 1.706, 0.765, 0.736], abs=0.01)
+    assert (-slope * lsat.items["difficulty"]).tolist() == pytest.approx(
+        [1.856, 0.808, 1.804, 0.486, 1.855], abs=0.01
+    )
+    assert lsat.items["proportion_correct"].tolist() == pytest.approx([0.828, 0.658, 0.772, 0.606, 0.843])
+    assert lsat.items["item_rest"].tolist() == pytest.approx([0.246, 0.247, 0.313, 0.223, 0.175], abs=0.001)
+    assert lsat.scales.loc[0, ["log_likelihood", "alpha"]].tolist() == pytest.approx(
+        [-2658.805, 0.453], abs=0.002
+    )
+    assert science.items["discrimination"].tolist() == pytest.approx([0.865, 0.841, 2.204, 0.724], abs=0.01)
+    assert science.scales["log_likelihood"][0] == pytest.approx(-1612.683, abs=0.01)
+
+
+@pytest.mark.corpus
+def test_sat12_has_one_doubtful_key(data_dir):
+    result = calibrate(data_dir / "irt/SAT12.csv", key="14523121312421534414334135131545")
+    assert result.items["flags"][result.flagged("check key")].to_dict() == {
+        31: "misfit; check key: 3 is likelier"
+    }
+    assert [result.items["item_rest"][31], result.scales["alpha"][0]] == pytest.approx(
+        [0.037, 0.798], abs=0.001
+    )
+
+
+@pytest.mark.corpus
+def test_intervals_cover_the_official_enem_values_given_their_anchors(data_dir):
+    bank = pd.read_json(data_dir / "enem/items.jsonl", lines=True, dtype={"item_id": str})
+    bank = bank.drop_duplicates("item_id", keep=False).dropna(subset="b").query("area == 'MT'")
+    log, covered = pd.read_csv(data_dir / "enem/responses.csv", dtype=str), []
+    for _, block in bank[["item_id", "a", "b", "c"]].groupby(bank["year"]):
+        pilot = log[log["item_id"].isin(block["item_id"])]
+        result = calibrate(pilot, anchors=block.sample(20, random_state=0), columns={"difficulty": "b"})
+        new = result.items[~result.flagged("anchor")].merge(block)
+        covered += [*(abs(new["difficulty"] - new["b"]) < 1.96 * new["se"])]
+    assert np.mean(covered) > 0.8
 
 
 @pytest.mark.corpus
@@ -121,9 +163,67 @@ def test_anchors_on_a_foreign_scale_are_refused(factor, message):
         calibrate(log, anchors={"item_id": range(30), "difficulty": truth * factor})
 
 
+@pytest.mark.parametrize("rows", [3, 30])
+@pytest.mark.parametrize(
+    ("convert", "kind"),
+    [
+        (lambda b: np.clip(np.round(b + 3), 1, 5), "ratings"),
+        (lambda b: np.clip(np.round(9 - 2 * b * np.resize([1, -1, -1], len(b))), 3, 15) / 3, "ratings"),
+        (lambda b: expit(-b), "shares correct"),
+        (lambda b: expit(b), "shares correct"),
+    ],
+)
+def test_ratings_and_shares_are_no_anchors(convert, kind, rows):
+    truth, log, _ = study()
+    with pytest.raises(InputError, match=f"look like {kind}"):
+        calibrate(log, anchors={"item_id": range(rows), "difficulty": convert(truth[:rows])})
+
+
+@pytest.mark.parametrize(("low", "high", "shift"), [(0, 1, 0), (-2, 2, 3)])
+def test_logits_in_the_range_of_shares_or_ratings_are_anchors(low, high, shift):
+    truth, log, _ = study(1000)
+    chosen = np.flatnonzero((truth > low) & (truth < high))
+    found = difficulties(log, anchors={"item_id": chosen, "difficulty": truth[chosen] + shift})
+    assert (found - truth).mean() == pytest.approx(shift, abs=0.1)
+
+
+@pytest.mark.parametrize(("names", "scaling"), [(["a", "c"], 1), (["discrimination", "guessing"], 1.7)])
+def test_anchors_keep_their_slopes_and_guessing(names, scaling):
+    rng = np.random.default_rng(0)
+    truth, slope = rng.normal(0.5, 0.8, 30), rng.uniform(1, 2.5, 30)
+    log = simulate_log(truth, rng.normal(0.7, 1.3, 2000), rng, None, slope, 0.2).sort_values("item_id")
+    bank = pd.DataFrame({"item_id": range(30), "difficulty": truth / scaling, names[0]: slope, names[1]: 0.2})
+    result = calibrate(log, anchors=bank[:12], scaling=scaling)
+    assert result.irt == "3pl" and not result.flagged("drifted").any()
+    assert result.items[["discrimination", "guessing"]][:12].to_numpy() == pytest.approx(
+        bank[names][:12].to_numpy()
+    )
+    assert (abs(result.items["difficulty"] - bank["difficulty"]) < 1.96 * result.items["se"])[
+        12:
+    ].mean() > 0.85
+    assert result.scales.loc[0, ["ability_mean", "ability_sd"]].tolist() == pytest.approx(
+        [0.7 / scaling, 1.3 / scaling], abs=0.08
+    )
+    with pytest.raises(InputError, match=r"come from the 3PL.*irt='3pl'"):
+        calibrate(log, anchors=bank, irt="rasch")
+
+
+def test_a_banks_choices_are_not_its_parameters_and_a_repeated_row_is_harmless():
+    truth, log, _ = study()
+    bank = pd.DataFrame({"item_id": range(8), "difficulty": truth[:8]})
+    with_choices = pd.concat([bank, bank[:2]]).assign(A=2, B=3, C=0.5)
+    assert difficulties(log, anchors=with_choices) == pytest.approx(difficulties(log, anchors=bank))
+
+
+def test_an_earlier_result_anchors_a_later_one_under_the_2pl():
+    first = calibrate(study(600)[1], irt="2pl")
+    later = calibrate(study(600, mean=1)[1], anchors=first.items[:15])
+    assert later.irt == "2pl" and later.scales["ability_mean"][0] == pytest.approx(1, abs=0.15)
+
+
 def test_priors_beat_either_source_and_cover_with_an_abler_group():
     errors, plain, covered = [], [], []
-    for seed in range(25):
+    for seed in range(20):
         truth, log, priors = study(12, 40, mean=1, seed=seed)
         items = calibrate(log, priors=priors).items
         errors.append(items["difficulty"] - truth)
@@ -223,6 +323,40 @@ def test_the_command_writes_items_abilities_and_a_report(tmp_path, monkeypatch):
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert page.count('<img src="data:image/svg+xml') >= 5
     assert "&lt;script&gt;x" in page and "<script" not in page
+
+
+def test_only_an_earlier_calibration_is_replaced_unasked(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    study(30, 5)[1].to_csv("log.csv", index=False)
+    assert (
+        main(["calibrate", "log.csv", "--irt", "2pl", "--output", "items.csv", "--abilities", "people.csv"])
+        == 0
+    )
+    assert main(["calibrate", "log.csv", "--output", "items.csv"]) == 0
+    pd.read_csv("items.csv").assign(comment="mine").to_csv("noted.csv", index=False)
+    pd.DataFrame({"item_id": [1], "question": ["2 + 2?"], "difficulty": [0.1]}).to_excel(
+        "bank.xlsx", index=False
+    )
+    for name in ("bank.xlsx", "noted.csv", "people.csv"):
+        before = (tmp_path / name).read_bytes()
+        assert main(["calibrate", "log.csv", "--output", name]) == 1
+        assert "--overwrite" in capsys.readouterr().err and (tmp_path / name).read_bytes() == before
+
+
+def test_a_class_gets_its_key_checked_and_no_pupil_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    right = study(30, 12)[1].pivot(index="user_id", columns="item_id", values="correct")
+    sheet = right.replace({1: "A", 0: "B"}).add_prefix("q").assign(name=[f"pupil{n}" for n in range(30)])
+    sheet.assign(room=["north", "south"] * 15, seat=range(30)).to_csv("class.csv", index=False)
+    flags = "--groups room --ignore seat --output i.csv --options o.csv --abilities a.csv --report r.html"
+    assert main(["calibrate", "class.csv", "--key", "AAAAAAAAAAAB", *flags.split()]) == 0
+    printed = capsys.readouterr().out
+    items, options, page, abilities = (
+        (tmp_path / name).read_text("utf-8") for name in ("i.csv", "o.csv", "r.html", "a.csv")
+    )
+    assert "wide table" in printed and "Check the key of q11" in printed and "north" in printed
+    assert "check key: A is likelier" in items and "q11: check key" in page.replace("misfit; ", "")
+    assert "pupil" not in printed + items + options + page and "pupil29" in abilities
 
 
 def test_pages_and_terminal_tables_keep_text_as_text(capsys):

@@ -9,7 +9,8 @@ from scipy.stats import norm
 from modeling_qde.psychometrics import information
 from modeling_qde.psychometrics.blocks import label_blocks
 from modeling_qde.psychometrics.curves import GUESS, SLOPE
-from modeling_qde.psychometrics.irt import Design, Model, fit_irt
+from modeling_qde.psychometrics.design import Design, Model
+from modeling_qde.psychometrics.irt import fit_irt
 from modeling_qde.psychometrics.item_fit import item_fit
 from modeling_qde.psychometrics.likelihood import Likelihood
 from modeling_qde.psychometrics.matrix import answer_matrix

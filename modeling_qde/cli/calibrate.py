@@ -147,9 +147,9 @@ def _check_outputs(args: argparse.Namespace) -> None:
 
 
 def _show(result: "Calibration", items: bool) -> None:
-    from .terminal import _plain, print_table
+    from .terminal import print_lines, print_table
 
-    print(*map(_plain, (result.summary(), *result.understood)), sep="\n")
+    print_lines(result.summary(), *result.understood)
     if items:
         print()
         print_table(result.overview().drop(columns="question", errors="ignore"), wrap=False)
@@ -158,7 +158,7 @@ def _show(result: "Calibration", items: bool) -> None:
     _print_head(result.removed)
     _print_head(result.scales.drop(columns=["ability_mean_se", "log_likelihood"]).dropna(axis=1, how="all"))
     _print_head(result.groups[result.groups["group"] != "all"].drop(columns="ability_sd_se"))
-    print(*map(_plain, result.notes), sep="\n")
+    print_lines(*result.notes)
 
 
 def _print_head(table: "pd.DataFrame", rows: int = _ROWS_SHOWN) -> None:

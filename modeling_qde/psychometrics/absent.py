@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import pdtrc
 
 from .curves import LOCATION
-from .irt import Design, Fit, Model, fit_irt
+from .design import Design, Model
+from .irt import Fit, fit_irt
 from .matrix import earned, lengths, person_sums, with_values
 
 _SHORTEST = 4
@@ -33,7 +34,7 @@ def find_absent(design: Design) -> tuple[np.ndarray, np.ndarray]:
         rest = design.take(present)[0]
         chance = _chance_of_zero(rest, fit_irt(rest, Model()))[(judged & (total > 0))[present]]
         expected = (chance / (1 - np.minimum(chance, 0.99))).sum()
-        if pdtrc(len(zeros) - 1, 2 * expected + 0.02) > 0.01:
+        if pdtrc(len(zeros) - 1, 2 * expected + 0.02) > 0.002:
             return nobody, nobody
     return zeros, np.flatnonzero(~present)
 
@@ -43,9 +44,9 @@ def _chance_of_zero(design: Design, fit: Fit) -> np.ndarray:
     log_chance = np.empty((len(design.steps), len(fit.grid)))
     for table in fit.tables:
         log_chance[table.rows] = table.log_chance[:, 0]
-    density = (
-        np.exp(-(((fit.grid - fit.groups[:, LOCATION, None]) / fit.group_sd[:, None]) ** 2) / 2) + 1e-300
-    )
+    # A small group can look very narrow once its weakest are gone, so the usual spread is the least assumed.
+    sd, grid = np.maximum(fit.group_sd, 1)[:, None], fit.grid
+    density = np.exp(-(((grid - fit.groups[:, LOCATION, None]) / sd) ** 2) / 2)
     density /= density.sum(axis=1, keepdims=True)
     seen = with_values(design.answers, np.ones(design.answers.nnz))
     return (np.exp(seen @ log_chance) * density[design.group]).sum(axis=1)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..model.errors import InputError, option
-from .irt import MODELS, UNIT_ANCHORS, Model, fit_irt
+from .beliefs import UNIT_ANCHORS
+from .design import MODEL_NAMES, MODELS, Model
+from .irt import fit_irt
 from .linking import Drift, centred, find_drift, slope_interval
 from .references import Reference, not_logits
-from .results import MODEL_NAMES
 from .sample import Block, block_numbers
 
 _LOGITS_PER_SHARE = 5.0
@@ -57,8 +58,7 @@ def check_anchors(blocks: list[Block], anchors: Reference, model: Model, scaling
                 whole[items] = part
     weights, number = 1 / (se[known] ** 2 + 0.02), block_numbers(blocks, len(known))[known]
     if anchors.doubted is not None:
-        given, seen = (centred(values[known], weights, number) for values in (bank.difficulty, free))
-        _check_logits(anchors.name, anchors.doubted, given, seen, weights)
+        _check_logits(anchors.name, anchors.doubted, bank.difficulty[known], free[known], weights, number)
     low, high = slope_interval(bank.difficulty[known], free[known], weights, number)
     if high < 0:
         raise InputError(
@@ -73,17 +73,23 @@ def check_anchors(blocks: list[Block], anchors: Reference, model: Model, scaling
 
 
 def _check_logits(
-    name: str, written: np.ndarray, given: np.ndarray, found: np.ndarray, weights: np.ndarray
+    name: str,
+    written: np.ndarray,
+    given: np.ndarray,
+    free: np.ndarray,
+    weights: np.ndarray,
+    block: np.ndarray,
 ) -> None:
     """Refuse values in the range of shares or of mean ratings, unless the answers show them to be logits."""
 
     def misfit(slope: float) -> float:
-        return weights @ (found - slope * given) ** 2
+        return weights @ centred(free - slope * given, weights, block) ** 2
 
     if written.min() >= 0 and written.max() <= 1:
         # Twice the log odds beforehand: few files hold shares, but only one logit in three is in that range.
         suspicion = 2 * (len(written) * np.log(3) - np.log(20))
         if min(misfit(_LOGITS_PER_SHARE), misfit(-_LOGITS_PER_SHARE)) < misfit(1) + suspicion:
             raise not_logits(name, written, "shares correct")
-    elif written.min() >= 1 and len(written) > 2 and misfit(1) > 3 * len(given):
+    # Ratings would put these people near the middle of their range, far above a bank's own.
+    if written.min() >= 1 and np.median(given - free) > 1.8 and misfit(1) > 3 * len(given):
         raise not_logits(name, written, "ratings")

@@ -11,11 +11,11 @@ from ..files.reading import Columns, Source
 from ..model.errors import InputError
 from . import notes
 from .anchors import check_anchors, choose_model
+from .design import MODEL_NAMES, MODELS, Model
 from .estimation import fit_blocks
-from .irt import MODELS, Model
 from .linking import Drift
 from .references import Reference, read_anchors, read_priors
-from .results import MODEL_NAMES, Calibration
+from .results import Calibration
 from .sample import MIN_RESPONSES, Block, by_item, draw_sample
 from .tables import BlockTables, stacked
 

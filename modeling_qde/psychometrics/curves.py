@@ -43,7 +43,8 @@ class Curve(ABC):
 
     def information(self, log_chance: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Each row's Fisher information, were it known that `counts` people stand at each ability."""
-        weighted = scores * (np.exp(log_chance) * counts.sum(axis=1, keepdims=True))[:, None]
+        people = np.maximum(counts.sum(axis=1, keepdims=True), 0)
+        weighted = scores * (np.exp(log_chance) * people)[:, None]
         shape = *scores.shape[:2], -1
         return weighted.reshape(shape) @ scores.reshape(shape).mT
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..model.errors import option
 from .curves import LOCATION, SLOPE
-from .irt import MODELS, Fit
+from .design import MODEL_NAMES, MODELS
+from .irt import Fit
 from .item_analysis import reliability
 from .item_fit import residuals
-from .results import MODEL_NAMES
 
 ENOUGH = {"2pl": 200, "3pl": 1000}
 """The answers an item needs before they, more than the priors, decide its discrimination and guessing."""

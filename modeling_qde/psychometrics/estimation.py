@@ -4,7 +4,8 @@ import numpy as np
 
 from ..model.errors import InputError, option
 from .curves import LOCATION
-from .irt import Fit, Known, Model, fit_irt
+from .design import Known, Model
+from .irt import Fit, fit_irt
 from .linking import Link, centred, fit_link, slope_interval
 from .references import Reference
 from .sample import Block, block_numbers, by_item

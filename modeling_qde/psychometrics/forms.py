@@ -36,6 +36,8 @@ def find_groups(answers: csr_array) -> np.ndarray:
         common = np.flatnonzero(forms[pair].all(axis=0))
         if not routed[pair].all() and _routed(*(taken[n][:, common].toarray() for n in pair)):
             routed[pair] = True
+    if routed[form[form >= 0]].mean() > 0.5:  # the other forms are routes too, if less plainly
+        return one
     label = connected_components(csr_array(together | np.outer(routed, routed)), directed=False)[1]
     form[form < 0] = (seen[form < 0] @ forms.T).argmax(axis=1)
     by_size = np.argsort(-np.bincount(label[form]), kind="stable")
@@ -89,30 +91,35 @@ def _routed(one: np.ndarray, other: np.ndarray) -> bool:
     one, other = (np.maximum(rows[rows.all(axis=1)], 0).astype(float) for rows in (one, other))
     if min(len(one), len(other)) < MIN_FORM / 2:
         return False
-    found, expected = _overlap(one.sum(axis=1), other.sum(axis=1))
+    people, items = len(one) + len(other), one.shape[1]
+    totals = one.sum(axis=1), other.sum(axis=1)
+    found, expected = _overlap(*totals)
+    if not found:  # two groups far apart would leave few people near the cut
+        return items <= 2 or expected > max(1.5, 0.01 * people)
+    # Scores that pile up at one end are no normal group's, and a cut that parts few is no route.
+    piled = any(np.mean(total == end) > 0.5 for total in totals for end in (0, max(map(max, totals))))
+    if piled or found > 0.7 * min(len(one), len(other)):
+        return False
     if _far_fewer(found, expected):
         return True
-    # Weights can part few people by chance, and need not be sought where the sums part nobody.
-    if min(len(one), len(other)) < 4 * one.shape[1] or found > 0.6 * min(len(one), len(other)):
+    if min(len(one), len(other)) < 4 * items:  # weights could part so few by chance
         return False
     weights = _parting_weights(one, other)
     return _far_fewer(*_overlap(one @ weights, other @ weights))
 
 
 def _overlap(one: np.ndarray, other: np.ndarray) -> tuple[int, float]:
-    """The people on the wrong side of the best cut, and how many two normal groups would have there."""
+    """The people on the wrong side of the best cut, and how many two normal groups would have at theirs."""
     lower, higher = sorted((np.sort(one), np.sort(other)), key=np.mean)
     scores = np.unique(np.r_[lower, higher, higher[-1] + 1])
     cuts = (scores[1:] + scores[:-1]) / 2
     found = len(lower) - np.searchsorted(lower, cuts) + np.searchsorted(higher, cuts)
-    return found.min(), sum(
-        len(group) * ndtr(side * (group.mean() - cuts[found.argmin()]) / (group.std() + 1e-9))
-        for group, side in ((lower, 1), (higher, -1))
-    )
+    below, above = (ndtr((cuts - group.mean()) / (group.std() + 1e-9)) for group in (lower, higher))
+    return found.min(), (len(lower) * (1 - below) + len(higher) * above).min()
 
 
 def _far_fewer(found: int, expected: float) -> bool:
-    return not found or found < min(0.75 * expected, expected - 2.5 * np.sqrt(expected))
+    return found < min(0.75 * expected, expected - 2.5 * np.sqrt(expected)) or (not found and expected > 3)
 
 
 def _parting_weights(one: np.ndarray, other: np.ndarray) -> np.ndarray:

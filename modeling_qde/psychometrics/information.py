@@ -49,7 +49,7 @@ class Information:
 
         missing, alone = self._missing()
         complete, exact = self._coarse(point.blocks), _curvatures(point)
-        held = np.array([self._gather(row) for row in point.beliefs.constraints]).reshape(-1, self.size)
+        held = np.array([self._gather(row) for row in point.beliefs.constraints])
         stiff = 1e4 * complete.max() * held.T @ held + np.diag(1e-8 * complete.diagonal() + 1e-12)
         shares, vectors = eigh(self._coarse(exact) - missing + stiff, complete + stiff)
         # Away from the maximum the curvature can have the wrong sign.

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .curves import LOCATION
-from .irt import Design, Fit
+from .design import Design
+from .irt import Fit
 from .matrix import earned, item_sums, per_answer, person_sums, with_values
 
 _FEWEST = 10
@@ -94,7 +95,10 @@ def runs_backwards(item_rest: np.ndarray, share: np.ndarray, responses: np.ndarr
         return np.zeros(len(item_rest), bool)
     room = 2 * np.sqrt(share * (1 - share))  # a very easy or hard item cannot correlate much
     usual = max(np.nanmedian(item_rest / np.maximum(room, 0.1)), 0) * room
-    return (responses >= _FEWEST) & (item_rest < np.minimum(0, usual - 1.5 / np.sqrt(responses)))
+    noise = responses**-0.5
+    # Most people seldom choose a wrong option, so a key that they agree on needs plain evidence against it.
+    limit = np.where(share > 0.6, -2.5 * noise, np.minimum(0, usual - noise))
+    return (responses >= _FEWEST) & (item_rest < limit)
 
 
 def likelier_option(choices: list[Choice], key: int, backwards: bool) -> int | None:
@@ -112,7 +116,7 @@ def likelier_option(choices: list[Choice], key: int, backwards: bool) -> int | N
 def alpha(design: Design) -> float:
     """Cronbach's alpha, where everyone answered every item."""
     answers, items = design.answers, design.answers.shape[1]
-    if answers.nnz < np.prod(answers.shape) or items < 2:
+    if not design.complete or items < 2:
         return np.nan
     table = with_values(answers, earned(answers)).toarray()
     total = table.sum(axis=1).var()

@@ -63,13 +63,14 @@ class Posterior:
     moments: np.ndarray
     """Each person's second, third and fourth central moments."""
 
-    def derivatives(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-        """The log-likelihood's gradient, and each row's information if abilities were known."""
-        gradient, information = np.zeros(shape), np.zeros((*shape, shape[1]))
-        for curve, rows, log_chance, scores, counts in self.tables:
-            gradient[rows, : curve.width] = np.einsum("rvkn,rkn->rv", scores, counts)
-            information[rows, : curve.width, : curve.width] = curve.information(log_chance, scores, counts)
-        return gradient, information
+
+def derivatives(tables: list[Tables], shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The log-likelihood's gradient, and each row's information if abilities were known."""
+    gradient, information = np.zeros(shape), np.zeros((*shape, shape[1]))
+    for curve, rows, log_chance, scores, counts in tables:
+        gradient[rows, : curve.width] = np.einsum("rvkn,rkn->rv", scores, counts)
+        information[rows, : curve.width, : curve.width] = curve.information(log_chance, scores, counts)
+    return gradient, information
 
 
 class Likelihood:

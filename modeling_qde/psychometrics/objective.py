@@ -1,14 +1,13 @@
 """What the estimator maximises: the likelihood, and what is believed of the values beforehand."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .likelihood import Likelihood, Posterior
+from .likelihood import Likelihood, derivatives
 
 
-@dataclass(frozen=True)
-class Beliefs:
+class Beliefs(NamedTuple):
     """Each array but `constraints` has an entry for each value.
 
     A prior is flat within `plateau` of its `centre`, and normal beyond.
@@ -23,7 +22,7 @@ class Beliefs:
     lowest: np.ndarray
     highest: np.ndarray
     constraints: np.ndarray
-    """Orthonormal directions in which the values may not move, since the scale's zero and unit hold them."""
+    """The directions, of length one, in which the scale's zero and its unit hold the values; or zeros."""
 
     def allowed(self, step: np.ndarray) -> np.ndarray:
         """The part of a step that keeps the constraints."""
@@ -35,8 +34,8 @@ class Point:
 
     def __init__(self, likelihood: Likelihood, beliefs: Beliefs, values: np.ndarray) -> None:
         self.likelihood, self.beliefs, self.values = likelihood, beliefs, values
-        self.posterior: Posterior = likelihood(values)
-        self.score, information = self.posterior.derivatives(values.shape)
+        self.posterior = likelihood(values)
+        self.score, information = derivatives(self.posterior.tables, values.shape)
         fixed = np.isinf(beliefs.precision)
         gap = values - beliefs.centre
         excess = gap - np.clip(gap, -beliefs.plateau, beliefs.plateau)

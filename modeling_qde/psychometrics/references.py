@@ -12,7 +12,7 @@ from ..files.predictions import read_estimates
 from ..files.reading import Columns, Source
 from ..model.cells import header_key
 from ..model.errors import InputError
-from .irt import Known
+from .design import Known
 
 ANCHOR_COLUMNS = ("item_id", "difficulty", "se", "discrimination", "guessing", "scale")
 BOUND = 5.0

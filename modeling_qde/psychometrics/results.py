@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..files.answers.result import MAX_STEPS
+from .design import MODEL_NAMES
 
-MODEL_NAMES = {"rasch": "Rasch", "2pl": "2PL", "3pl": "3PL"}
 OCCASIONAL_COLUMNS = (
     *("proportion_correct", "item_rest", "discrimination", "discrimination_se", "guessing", "guessing_se"),
     *(f"step_{step + 1}" for step in range(MAX_STEPS)),

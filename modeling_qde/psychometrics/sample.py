@@ -10,8 +10,8 @@ from ..files.answers import Answers
 from ..model.errors import InputError, option
 from .absent import find_absent
 from .blocks import split_blocks
+from .design import Design
 from .forms import find_groups
-from .irt import Design
 from .matrix import lengths
 
 MIN_RESPONSES = 5
@@ -86,8 +86,10 @@ def draw_sample(
 
     rare, unanswered = ~reported & (responses > 0), (responses == 0).sum()
     rules = [(rule, count, unanswered * (rule == "no answer")) for rule, count in log.left_out.items()]
-    rules += [("absent: every answer scored zero", lost, 0)] * (absent > 0)
-    rules += [(f"item has fewer than {minimum} answers", responses[rare].sum(), rare.sum())] * (minimum > 1)
+    if absent:
+        rules.append(("absent: every answer scored zero", lost, 0))
+    if minimum > 1:
+        rules.append((f"item has fewer than {minimum} answers", responses[rare].sum(), rare.sum()))
     return Sample(blocks, reported, pd.DataFrame(rules, columns=["rule", "rows", "items"]), zeros, absent)
 
 

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from ..files.answers import Answers
 from .curves import GUESS, LOCATION, OFFSETS, SLOPE
-from .irt import Fit, Model
+from .design import Model
+from .irt import Fit
 from .item_analysis import Choice, RestScores, alpha, likelier_option, reliability, runs_backwards
 from .item_fit import information_curve, item_fit, observed_curves
 from .matrix import earned, lengths, person_sums, step_counts, with_values
@@ -32,6 +33,7 @@ class BlockTables:
         self.full_marks = self.counts[np.arange(len(design.steps)), design.steps]
         credit = np.nan_to_num(log.credit[block.items, : self.counts.shape[1]])
         self.share = (self.counts * credit).sum(axis=1) / self.responses
+        self.mean = fit.groups[design.group, LOCATION].mean()
         rest = RestScores(design, fit)
         self.item_rest, self.mean_squares = rest.item_rest(), item_fit(fit)
         self.check_key = runs_backwards(self.item_rest, self.share, self.responses)
@@ -50,10 +52,13 @@ class BlockTables:
     def items(self, model: Model, other_flags: Mapping[str, np.ndarray]) -> Columns:
         fit, steps = self.fit, self.block.design.steps
         difficulty, slope = fit.difficulty / self.scaling, np.exp(fit.items[:, SLOPE])
+        # Groups far apart need room for their items.
+        apart = (fit.groups[:, LOCATION] - self.mean) / self.scaling
+        bounded = np.clip(difficulty, apart.min() - BOUND, apart.max() + BOUND)
         marks = {
             "all right": self.full_marks == self.responses,
             "all wrong": self.counts[:, 0] == self.responses,
-            "at bound": (abs(difficulty) > BOUND) & ~other_flags.get("anchor", np.False_),
+            "at bound": (bounded != difficulty) & ~other_flags["anchor"],
             "misfit": self.mean_squares.misfit,
             **other_flags,
             "check key": self.check_key,
@@ -63,7 +68,7 @@ class BlockTables:
         )
         columns: Columns = {
             "item_id": self.block.items,
-            "difficulty": np.clip(difficulty, -BOUND, BOUND),
+            "difficulty": bounded,
             "se": fit.se / self.scaling,
             "responses": self.responses,
             "infit": self.mean_squares.infit,
@@ -116,16 +121,15 @@ class BlockTables:
 
     def scale(self, origin: str, items: int) -> Columns:
         fit, share = self.fit, np.bincount(self.block.design.group) / len(self.block.people)
-        mean = share @ fit.groups[:, LOCATION]
         return {
             "scale": self.label,
             "origin": origin,
             "items": [items],
             "people": len(fit.ability),
-            "ability_mean": (origin != "people") * mean / self.scaling + 0.0,
+            "ability_mean": (origin != "people") * self.mean / self.scaling + 0.0,
             # The groups' errors are mostly their common origin's, so they do not average out.
             "ability_mean_se": (origin != "people") * share @ fit.groups_se[:, LOCATION] / self.scaling,
-            "ability_sd": np.sqrt(share @ (fit.group_sd**2 + (fit.groups[:, LOCATION] - mean) ** 2))
+            "ability_sd": np.sqrt(share @ (fit.group_sd**2 + (fit.groups[:, LOCATION] - self.mean) ** 2))
             / self.scaling,
             "log_likelihood": fit.log_likelihood,
             "reliability": reliability(fit),
