@@ -107,5 +107,6 @@ def _shuffled_families(
     shuffled = sorted(members, key=lambda key: hashlib.sha256(f"{seed}:{key}".encode()).digest())
     order = list(dict.fromkeys(members[key] for key in shuffled))
     if len(order) < needed:
-        raise InputError(f"splitting needs {needed} different items or more, but there are {len(order)}")
+        counted = "families of items" if len(order) < len(members) else "different items"
+        raise InputError(f"splitting needs {needed} {counted} or more, but there are {len(order)}")
     return groups, order, np.bincount(list(members.values())).tolist()
