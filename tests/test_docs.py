@@ -20,7 +20,7 @@ from modeling_qde.files import write_table
 from modeling_qde.files.corpora import Corpus, find_corpus
 from modeling_qde.pretrained import encoders as loading
 from modeling_qde.pretrained.packaged import assembly
-from modeling_qde.training import kernel, masked_lm, readers, recipe
+from modeling_qde.training import masked_lm, readers, recipe
 
 pytest_plugins = ["stand_in", "chat_server"]
 ROOT = Path(__file__).parent.parent
@@ -105,7 +105,6 @@ def tiny(monkeypatch, encoders, lexical_model):
     monkeypatch.setattr(assembly, "default_model_path", lambda *_: lexical_model)
     monkeypatch.setattr(Corpus, "load", corpus)
     monkeypatch.setattr(readers, "FEWEST_WORDS", 100)
-    monkeypatch.setattr(kernel, "STEPS", 3)
 
 
 def run(line):
