@@ -4,12 +4,48 @@ import random
 import pytest
 import torch
 import wordfreq
+from tiny import encoder_config
 
 from modeling_qde import load_model
-from modeling_qde.model.items import QuestionItem
-from modeling_qde.model.lexical_features import lexical_features
+from modeling_qde.model import lexical_features as lexical
+from modeling_qde.model.items import VocabularyItem
 from modeling_qde.model.meaning_reader import MeaningReader
-from modeling_qde.model.surface_features import surface_features
+
+
+def lexical_features(word, l1, source, context):
+    found = lexical.lexical_features(VocabularyItem(word, l1, source, context, ""))
+    return {name.partition(".")[2]: value for name, value in found.items()}
+
+
+@pytest.mark.parametrize(
+    ("l1", "written", "listed_as", "language"),
+    [
+        ("hi", "किताब", "किताब", "hi"),
+        ("ta", "புத்தகம்", "புத்தகம்", "ta"),
+        ("ar", "كِتَابٌ", "كتاب", "ar"),
+        ("zh-tw", "學習", "学习", "zh"),
+        ("tr", "IŞIK", "ışık", "tr"),
+        ("no", "hus", "hus", "nb"),
+        ("hr", "kuća", "kuća", "sh"),
+        ("bs", "kuća", "kuća", "sh"),
+        ("sr", "кућа", "kuća", "sh"),
+        ("tl", "bahay", "bahay", "fil"),
+    ],
+)
+def test_a_source_word_is_found_as_wordfreq_lists_it(l1, written, listed_as, language):
+    features = lexical_features("book", l1, written, "")
+    expected = math.log10(wordfreq.get_frequency_dict(language)[listed_as]) + 9
+    assert (features["source_frequency"], features["source_words"]) == (pytest.approx(expected), 0)
+
+
+@pytest.mark.parametrize(
+    ("l1", "language", "words"),
+    [("cn", "zh", ["我", "喜欢", "学习"]), ("ja", "ja", ["毎日", "コーヒー", "を", "飲む"])],
+)
+def test_a_context_without_spaces_is_cut_into_its_words(l1, language, words):
+    features = lexical_features("study", l1, words[-1], "".join(words) + "。")
+    expected = [math.log10(wordfreq.get_frequency_dict(language)[word]) + 9 for word in words]
+    assert features["context_frequency"] == pytest.approx(sum(expected) / len(words))
 
 
 def test_frequencies_are_wordfreqs():
@@ -50,23 +86,21 @@ def test_an_l1_that_the_word_lists_lack(lexical_model):
     assert result["lower"] is None
 
 
-def test_rivals_are_other_words_and_clue_rivals_fit_the_clue(lexical_model):
-    reader = MeaningReader(load_model(lexical_model).readers[0].encoder, words=3)
+def test_rivals_are_other_words_and_clue_rivals_fit_the_clue():
+    reader = MeaningReader(encoder_config(), None, words=3)
     reader.projection[:] = torch.eye(32)
     reader.keys[:] = torch.tensor([1, 2, 3])
     reader.vectors[:, :2] = torch.tensor([[60, 80], [100, 0], [80, 60]])
     reader.clues[:] = torch.tensor([[104, 5, 400], [120, 5, 400], [104, 5, 400]])
-    parts = torch.zeros(1, 3, 2, 32)
-    parts[0, :, 0, :2] = torch.tensor([[1, 0], [0, 1], [1.2, 1.6]])
-    measures = reader(parts, torch.tensor([1]), reader.clues[:1])[0][0].tolist()
-    # Source with target, context with target, source with context, the target's norm, then two rivals ahead.
-    assert measures[:5] == pytest.approx([0.6, 0.8, 0, 2, math.log(3)], abs=1e-4)
-    assert (measures[5], measures[7]) == pytest.approx((1 - 0.6, 0.8 - 0.6))
-    assert measures[8] == pytest.approx(-math.log(1 + math.exp(15 * 0.2)), abs=1e-4)
-
-
-def test_surface_features_of_a_question():
-    row = {"question": "Which river floods?", "choices": ["The long river", "A hill", "Sand"], "key": "A"}
-    features = surface_features(QuestionItem.from_row(row))
-    assert (features["key_echo"], features["distractor_echo"], features["key_length_rank"]) == (0.5, 0, 1)
-    assert (features["choices"], features["is_cloze"]) == (3, False)
+    states = torch.zeros(5, 64)  # the source word, the context's two tokens, the English word and padding
+    states[:, :2] = torch.tensor([[1, 0], [1, 1], [-1, 1], [1.2, 1.6], [0.6, 0.8]])
+    ids = torch.tensor([[[0, 4, 4], [1, 2, 4], [3, 4, 4]]])
+    found = reader(lambda ids, _: states[ids], ids, (ids < 4).long(), torch.tensor([1]), reader.clues[:1])
+    expected = {
+        **{"source_fit": 0.6, "context_fit": 0.8, "source_in_context": 0, "word_norm": 2},
+        **{"source_rank": math.log(3), "source_gap": 1 - 0.6, "source_clue_gap": 0.8 - 0.6},
+        "source_clue_odds": -math.log(1 + math.exp(15 * 0.2)),
+        "context_token_source": 1 / math.sqrt(2),
+        **dict.fromkeys(("context_token_fit", "context_sense_fit"), 1.4 / math.sqrt(2)),
+    }
+    assert {name: found[name].item() for name in expected} == pytest.approx(expected, abs=1e-4)
