@@ -51,7 +51,7 @@ def test_a_dry_run_needs_no_token_and_can_keep_the_default_models_export(
 ):
     monkeypatch.delenv("HF_TOKEN")
     monkeypatch.setattr(
-        "modeling_qde.pretrained.packaged.assembly.default_model_path", lambda: vocabulary_model
+        "modeling_qde.pretrained.packaged.assembly.default_model_path", lambda *_: vocabulary_model
     )
     assert main(["push", "default", "me/words", "--dry-run", "--output", str(tmp_path / "export")]) == 0
     assert hub.repos == {}

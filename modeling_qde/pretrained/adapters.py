@@ -16,6 +16,7 @@ from ..model.configuration_qde import FORMAT_VERSION, check_format
 from ..model.errors import InputError, option
 from ..model.modeling_base import DifficultyModel
 from .models import is_adapter, load_model, quiet
+from .packaged.assembly import model_folder, packed_base
 
 
 def open_base(name: str | os.PathLike[str] | None) -> tuple[DifficultyModel, dict[str, Any]]:
@@ -54,7 +55,7 @@ def _read_json(adapter: str, file: str) -> dict[str, Any] | None:
         raise InputError(f"{adapter} is not an adapter: its {file} cannot be read") from None
 
 
-def _facts(adapter: str) -> dict[str, Any] | None:
+def adapter_facts(adapter: str) -> dict[str, Any] | None:
     """What `adapt` recorded, or None for an adapter that a user made with peft."""
     if facts := _read_json(adapter, ADAPTER_FILE):
         check_format(facts["format_version"])
@@ -64,7 +65,7 @@ def _facts(adapter: str) -> dict[str, Any] | None:
 def attach_adapter(model: DifficultyModel, adapter: str) -> DifficultyModel:
     """The model with one more adapter. One from `adapt` serves its L1's rows; a user's own is merged in."""
     before = adapter_names(model)
-    if _facts(adapter) is None:
+    if adapter_facts(adapter) is None:
         if before:
             raise InputError(f"{adapter} is not from `qde adapt`, so it must come before those that are")
         return _merged(model, adapter)
@@ -77,10 +78,10 @@ def attach_adapter(model: DifficultyModel, adapter: str) -> DifficultyModel:
 
 def load_merged(adapter: str) -> DifficultyModel:
     """An adapter's base with the adapter merged in: an ordinary model."""
-    facts = _facts(adapter) or {}
+    facts = adapter_facts(adapter) or {}
     named = (_read_json(adapter, "adapter_config.json") or {}).get("base_model_name_or_path") or ""
     try:
-        base = load_model(None if facts.get("base_is_default") and not Path(named).exists() else named)
+        base = load_model(model_folder(packed) if (packed := packed_base(adapter)) else named)
     except InputError as error:
         remedy = f"if it moved, give {option('model')} and {option('adapters', [adapter])}"
         raise InputError(f"{adapter} needs its base: {error}", remedy=remedy) from None
@@ -109,9 +110,9 @@ def merge_adapter(adapted: PeftModel) -> DifficultyModel:
     if not (note := read_note(adaptation)):
         model.check_weights()
         return model
-    vars(config).update({"network_corrects": False} | note)
-    for name in ("adapted_from", "beats_mean"):
-        vars(config).pop(name, None)
+    if note.get("trained_further"):
+        config.note(results={}, rmse_alone={})
+    vars(config).update({"network_corrects": False} | {n: x for n, x in note.items() if hasattr(config, n)})
     weights = {form: head.state_dict() for form, head in model.heads.items()}
     model.build_heads()
     for form, head in model.to(adaptation.note.device).heads.items():

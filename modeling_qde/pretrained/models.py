@@ -69,7 +69,7 @@ def load_model(model: Name | DifficultyModel | None = None, adapters: Sequence[N
     if model is None:
         from .packaged.assembly import default_model_path
 
-        model = default_model_path()
+        model = default_model_path(*adapters[:1])
     if isinstance(model, str | os.PathLike):
         model = _open(_name(model))
     for adapter in adapters:

@@ -1,23 +1,23 @@
-"""The packaged table of English word vectors, and what it was made from."""
+"""The packaged table of English words, and what it was made from."""
 
 from pathlib import Path
-from typing import Any
 
+from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor
-from transformers import AutoModel, T5EncoderModel
 
-TABLE = Path(__file__).parent / "word_vectors.safetensors"
-WORDS, SIZE = 36_000, 256
-# Each encoder's class, and the weight of each layer that is used: those that a Gaussian process on part of
-# KVL's training items found most relevant.
-SOURCES: dict[str, tuple[Any, dict[int, float]]] = {
-    "google/flan-t5-base": (T5EncoderModel, {12: 0.35}),
-    "sentence-transformers/all-mpnet-base-v2": (AutoModel, {6: 0.28, 12: 0.11}),
-    "google-bert/bert-base-uncased": (AutoModel, {4: 0.15}),
+from . import TABLE
+
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# The models behind a table's vectors, by the format that a model with that table was trained in.
+SOURCES = {
+    1: ("google/flan-t5-base", "sentence-transformers/all-mpnet-base-v2", "google-bert/bert-base-uncased"),
+    2: (LANGUAGE_MODEL,),
 }
 
 
-def read_word_vectors() -> dict[str, Tensor]:
-    """The state of a `WordTable`."""
-    return load_file(TABLE)
+def read_word_table(path: Path = TABLE) -> tuple[dict[str, Tensor], list[str]]:
+    """The state of a `WordTable`, and the names of the facts at the end of its rows."""
+    with safe_open(path, "pt") as file:
+        facts = (file.metadata() or {}).get("facts", "").split()
+    return load_file(path), facts
