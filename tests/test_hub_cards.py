@@ -94,7 +94,7 @@ def test_non_commercial_terms_outlive_adaptation(vocabulary_model):
 def test_a_lexical_model_names_its_libraries_and_sources(lexical_model):
     text = card_of(read_config(lexical_model)).text
     assert 'pip install torch "transformers>=5.10" wordfreq rapidfuzz cefrpy lemminflect\n' in text
-    assert all(name in text for name in ("flan-t5-base", "all-mpnet-base-v2", "bert-base-uncased"))
+    assert "SmolLM2-1.7B-Instruct" in text
 
 
 def test_group_names_stay_text(question_model):

@@ -56,7 +56,9 @@ def parts_of(config: DifficultyConfig) -> list[Part]:
     settings = config.run.lineage[-1].settings
     models = [("encoder", encoder_of(config.run))]
     models += [("meaning reader", name) for name in settings.get("readers", []) if name != "encoder"]
-    models += [("word vectors", name) for name in SOURCES if settings.get("word_vectors")]
+    models += [
+        ("word vectors", name) for name in SOURCES[config.trained_in_format] if settings.get("word_vectors")
+    ]
     parts += [Part(role, name or "a local model", stated_licence(name)) for role, name in models]
     return list(dict.fromkeys(parts))
 

@@ -1,4 +1,4 @@
-"""Fixed vectors of English words, as an input of the kernel head."""
+"""What is known of an English word alone, worked out in advance: a vector, and some named facts."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from .input_sources import Batch, Block, Example, InputSource, text_key
 from .items import VocabularyItem
-from .processing_qde import Batch, Block, DifficultyProcessor, Example, InputSource, text_key
+from .processing_qde import DifficultyProcessor
 
 
 class WordTable(nn.Module):
-    """Fixed int8 vectors of English words, found by a hash of the word. An unlisted word gets zeros."""
+    """A fixed int8 row for each English word, found by its hash. An unlisted word gets zeros."""
 
     keys: Tensor
     vectors: Tensor
@@ -22,7 +23,7 @@ class WordTable(nn.Module):
         self.register_buffer("vectors", torch.zeros(words, size, dtype=torch.int8))
 
     def forward(self, word_keys: Tensor) -> tuple[Tensor, Tensor]:
-        """The words' vectors, and whether each word is listed."""
+        """The words' rows, and whether each word is listed."""
         places = torch.searchsorted(self.keys, word_keys).clamp_max(len(self.keys) - 1)
         listed = (self.keys[places] == word_keys).unsqueeze(1)
         return self.vectors[places] * listed, listed
@@ -32,11 +33,11 @@ class WordVectors(InputSource):
     name, input_names = "word_vectors", ("word_keys",)
 
     def blocks(self) -> list[Block]:
-        return (
-            [Block("word", self.config.word_size, "vector"), Block("word_is_listed")]
-            if self.config.word_count
-            else []
-        )
+        config = self.config
+        if not config.word_count:
+            return []
+        facts = [Block(name, for_network=True) for name in config.word_facts]
+        return [Block("word", config.word_size - len(facts), "vector"), *facts, Block("word_is_listed")]
 
     def encode(self, items: Sequence[VocabularyItem], processor: DifficultyProcessor) -> list[Example]:
         return [{"word_keys": text_key(item.en_target_word.casefold())} for item in items]
