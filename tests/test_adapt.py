@@ -8,9 +8,10 @@ from peft import PeftModel
 from tiny import values, vocabulary_rows
 from transformers import AutoModel, pipeline
 
-from modeling_qde import InputError, adapt, load_model, predict
+from modeling_qde import InputError, adapt, load_model, predict, train
 from modeling_qde.cli import main
 from modeling_qde.training import adaptation
+from modeling_qde.training.kernel import adapt_head
 
 
 def rows_for(l1, count, seed):
@@ -24,7 +25,14 @@ def rows_for(l1, count, seed):
 FRENCH, NEW = rows_for("fr", 150, 3), rows_for("fr", 40, 4)
 
 
-@pytest.fixture(scope="module", params=["vocabulary_model", "lexical_model"])
+@pytest.fixture(scope="module")
+def blended_model(encoders, tmp_path_factory):
+    folder, small = tmp_path_factory.mktemp("models") / "blended", {"kernel_points": 64, "readers": []}
+    train(vocabulary_rows(100), folder, encoder=encoders(), epochs=1, **small)
+    return folder
+
+
+@pytest.fixture(scope="module", params=["vocabulary_model", "lexical_model", "blended_model"])
 def adapted(request, tmp_path_factory):
     base, folder = request.getfixturevalue(request.param), tmp_path_factory.mktemp("adapters") / "fr"
     files = {path: path.read_bytes() for path in base.iterdir()}
@@ -85,12 +93,33 @@ def test_one_base_serves_each_row_by_its_l1(adapted, tmp_path):
 
 
 def test_a_harmful_adaptation_leaves_the_rescaled_base(lexical_model, tmp_path, monkeypatch):
-    monkeypatch.setattr(adaptation, "blend", lambda network, kernel: (0.5, network + 1e4))
-    record = adapt(FRENCH, tmp_path / "fr", lexical_model, learning_rate=1e-2).config.record
+    monkeypatch.setattr(adaptation, "adapt_head", lambda *given: adapt_head(*given) + 100)
+    record = adapt(FRENCH, tmp_path / "fr", lexical_model).config.record
     kept = values(load_model(tmp_path / "fr").predict(NEW))
     rough = values(load_model(lexical_model).predict(NEW, allow_unknown_l1=True))
     assert record["kept"] == "rescaled"
     assert torch.tensor([kept, rough]).corrcoef()[0, 1].item() == pytest.approx(-1, abs=1e-5)
+
+
+def test_a_bank_of_words_alone_with_percentages(lexical_model, tmp_path):
+    def words(rows):
+        return [
+            {
+                "en_target_word": row["en_target_word"],
+                "L1": "fr",
+                "percent_correct": 100 - row["difficulty"] / 10,
+            }
+            for row in rows
+        ]
+
+    adapt(words(FRENCH), tmp_path / "fr", lexical_model)
+    for model in (load_model(tmp_path / "fr"), load_model(lexical_model, [tmp_path / "fr"])):
+        *alone, prompted = model.predict([*words(NEW), NEW[0]])
+        pairs = [(result, row["percent_correct"]) for result, row in zip(alone, words(NEW), strict=True)]
+        assert sum(result["lower"] <= label <= result["upper"] for result, label in pairs) >= 30
+        assert sum(abs(result["prediction"] - label) for result, label in pairs) / 40 < 8  # they spread by 19
+        assert prompted["note"].startswith("No interval")
+        assert prompted["prediction"] == pytest.approx(alone[0]["prediction"], abs=15)
 
 
 def test_the_command_can_save_a_merged_model(vocabulary_model, tmp_path, capsys):
@@ -118,5 +147,5 @@ def test_bad_input_is_named(vocabulary_model, question_model, tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             adapt(rows, tmp_path / "out", base)
-    with pytest.raises(InputError, match="holds the base model"):
+    with pytest.raises(InputError, match="is an input"):
         adapt(FRENCH, vocabulary_model, vocabulary_model, overwrite=True)

@@ -1,4 +1,4 @@
-"""Adapt a vocabulary model to a new first language with LoRA."""
+"""Adapt a vocabulary model to a new first language."""
 
 import argparse
 

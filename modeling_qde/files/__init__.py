@@ -1,6 +1,6 @@
 """Reading users' tables and items, and writing results. Imports neither torch, transformers nor datasets."""
 
-from .atomic import atomic_file, atomic_folder, check_folder, explain_full_disk
+from .atomic import atomic_file, atomic_folder, explain_full_disk
 from .bank import Bank, read_items, read_items_in_parts
 from .folders import FOLDER
 from .outputs import TextOutput, check_distinct, check_output
@@ -22,7 +22,6 @@ __all__ = [
     "can_read",
     "check_distinct",
     "check_fits",
-    "check_folder",
     "check_output",
     "explain_full_disk",
     "fold_parts",

@@ -73,10 +73,6 @@ def atomic_folder(path: FilePath, overwrite: bool = False) -> Iterator[Path]:
             new.rename(target)
 
 
-def check_folder(path: FilePath, overwrite: bool = False) -> None:
-    check_output(path, FOLDER, overwrite=overwrite)
-
-
 def _exchange(target: Path, new: Path, old: Path) -> None:
     """Move qde's files out of `target` and the new ones in, or on any failure move them all back."""
     earlier = sorted(written_files(target), key=lambda path: path.name not in LAST_WRITTEN)

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ..files import atomic_folder, check_folder, read_items
+from ..files import FOLDER, atomic_folder, check_output, read_items
 from ..model.errors import InputError
 from ..processes import is_writer
-from .recipe import FOLDER, load_recipe
+from .recipe import FOLDER as RECIPES
+from .recipe import load_recipe
 from .running import check_enough, check_settings, checkpoint_folder
+
+if TYPE_CHECKING:
+    from ..model.modeling_base import DifficultyModel
 
 FEWEST_ITEMS = 20
 SETTINGS = (
@@ -19,29 +22,31 @@ SETTINGS = (
 
 
 def adapt(
-    items: Any,
+    items: object,
     output: str | os.PathLike[str],
     model: str | os.PathLike[str] | None = None,
     *,
     merge: bool = False,
     columns: Mapping[str, str] | None = None,
     overwrite: bool = False,
-    **settings: Any,
-) -> Any:
-    """Fit a LoRA adapter to labelled items of one L1, save it, and return the adapted model.
+    **settings: object,
+) -> "DifficultyModel":
+    """Fit an adapter to labelled items of one L1, save it, and return the adapted model.
 
-    `model` is the base's folder or Hub id, and the default model when None; it is left unchanged. The labels
-    may be on any scale. With `merge`, a stand-alone model is saved instead of an adapter.
+    Args:
+        items: A file, dicts, a data frame or a dataset. The labels may be on any scale.
+        output: The folder to save the adapter in.
+        model: The base's folder or Hub id, or None for the packaged model. It is left unchanged.
+        merge: Save a stand-alone model instead of an adapter.
+        columns: The header of each column that has another name, as in `{"en_target_word": "Word"}`.
+        overwrite: Replace what qde saved in `output` before.
+        settings: Any of `SETTINGS`, in place of those in `recipes/adapter.yaml`.
 
-    >>> adapt("french.csv", "adapter-fr").config.record["rmse_after"]
+    >>> adapt("french.csv", "adapter-fr").config.run.rmse_after
     """
-    check_folder(output, overwrite)
+    check_output(output, FOLDER, inputs=[items, model], overwrite=overwrite)
     if not isinstance(model, str | os.PathLike | None):
         raise InputError("an adapter refers to its base by name, so give the model's folder or Hub id")
-    if model is not None and Path(model).expanduser().resolve().is_relative_to(
-        Path(output).expanduser().resolve()
-    ):
-        raise InputError(f"{output} holds the base model, which adapting never replaces; name another folder")
     bank = read_items(items, labelled=True, columns=columns, task="vocabulary")
     if len(l1s := sorted({item.L1 for item in bank.items})) > 1:
         raise InputError(
@@ -49,7 +54,7 @@ def adapt(
         )
     check_enough(bank, FEWEST_ITEMS, "adapting")
     check_settings(settings, SETTINGS, "adapting")
-    recipe = load_recipe("vocabulary", FOLDER / "adapter.yaml", **settings)
+    recipe = load_recipe("vocabulary", RECIPES / "adapter.yaml", **settings)
     if not recipe.lora_rank:
         raise InputError("an adapter's lora_rank must be 1 or more")
 

@@ -1,4 +1,4 @@
-# The settings of `qde adapt`. The model's shape comes from its base.
+# The settings of `qde adapt`. All but the seed matter only for a base with a tuned network.
 encoder: base
 lora_rank: 4
 epochs: 2
