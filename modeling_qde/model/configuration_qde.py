@@ -9,10 +9,10 @@ from transformers import AutoConfig
 from .errors import InputError
 from .items import FULL, NO_CONTEXT, Item, QuestionItem, VocabularyItem
 from .records import ENCODINGS, LAYER_POOLINGS, TOKEN_POOLINGS, Run
+from .word_lists import LEXICAL_LIBRARIES
 
 FORMAT_VERSION = 2
 OLDEST_TRANSFORMERS = "5.10"
-LEXICAL_LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
 VOCABULARY_FIELDS = ("L1_source_word", "L1_context", "en_target_clue", "en_target_word")
 EXAMPLE_PROMPTS = {
     "es": ("faro", "El faro guía a los barcos por la noche."),
@@ -51,6 +51,9 @@ class DifficultyConfig(transformers.PreTrainedConfig):
     # For each degree of completeness that the model can estimate, the one that it reads such an item as.
     forms: dict[str, str] = field(default_factory=lambda: {FULL: FULL})
     columns: dict[str, str] = field(default_factory=dict)  # the headers that the training file had
+    label_options: dict[str, str] = field(
+        default_factory=dict
+    )  # `label` and `higher_is`, as training got them
 
     layer_pooling: str = "none"
     pooled_layers: int = 4
@@ -63,7 +66,6 @@ class DifficultyConfig(transformers.PreTrainedConfig):
     kernel_points: int = 0
     kernel_weight: float = 0.0
     reduced_kernel_weights: dict[str, float] = field(default_factory=dict)  # for the less complete forms
-    kernel: dict[str, Any] = field(default_factory=dict)  # the kind of head; empty in format 1
     public_data: bool = False  # the training items are no secret, so the model may hold them
     # The network is added to the kernel head, not blended with it. It starts at zero, for further training.
     network_corrects: bool = False
@@ -171,11 +173,13 @@ class MmBertForDifficultyWithPOSConfig(DifficultyConfig):
     input_fields: list[str] = field(default_factory=lambda: list(VOCABULARY_FIELDS))
     head_size: int | None = None  # the encoder's width when None
     multi_task: bool = True
-    # The shape of the table of English word vectors that the kernel head reads.
+    # The shape of the table of English words. Each row is a vector, and then the facts that are named here.
     word_count: int = 0
     word_size: int = 0
+    word_facts: list[str] = field(default_factory=list)
     # Frozen sentence encoders that compare the prompt with the target word and with `rival_words` others.
-    # Each is {"config": its config as a dict, "shared": whether it uses the main tokenizer and embeddings}.
+    # Each has its `config`, and says whether it is `shared` (uses the main tokenizer and embeddings) or even
+    # `is_encoder`, whether it takes `fine_measures`, and the `vector_size` that the kernel head gets from it.
     readers: list[dict[str, Any]] = field(default_factory=list)
     rival_words: int = 0
 

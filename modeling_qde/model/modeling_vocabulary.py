@@ -1,7 +1,10 @@
 """The vocabulary model."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -9,12 +12,21 @@ from transformers import PreTrainedModel
 
 from .acceleration import full_precision
 from .configuration_qde import MmBertForDifficultyWithPOSConfig
+from .first_languages import LETTERS
 from .heads import NO_LABEL, MlpHead, Pooler, UncertaintyLoss
-from .items import VocabularyItem
-from .lexical_features import LexicalFeatures
-from .meaning_reader import MeaningReader, Meanings
-from .modeling_base import DifficultyModel, build_encoder
-from .processing_qde import Batch, DifficultyProcessor, Example, shorten
+from .headwords import headword
+from .inference import Doubt
+from .input_sources import Batch, Example
+from .items import WORD_ONLY, VocabularyItem
+from .lexical_features import LexicalFeatures, lexical_features
+from .meaning_reader import MeaningReader, States, token_states
+from .meanings import Meanings
+from .modeling_base import DifficultyModel
+from .modeling_network import build_encoder
+from .processing_qde import DifficultyProcessor
+from .token_templates import shorten
+from .vocabulary_doubts import find_doubts, find_typical
+from .word_lists import single_word
 from .word_table import WordTable, WordVectors
 
 CUT_ORDER = ("L1_context", "L1_source_word", "en_target_clue", "en_target_word")
@@ -27,9 +39,24 @@ class VocabularyProcessor(DifficultyProcessor):
     @classmethod
     def settings_for(cls, items: Sequence[VocabularyItem], features: bool) -> dict[str, Any]:
         return {
-            "features": list(LexicalFeatures.measure(items[0])) if features else [],
+            "features": list(lexical_features(items[0])) if features else [],
             "pos_labels": sorted({item.pos for item in items if item.pos}),
         }
+
+    def prepare(self, item: VocabularyItem) -> VocabularyItem:
+        """The item with its headword, and without a prompt that only copies that word."""
+        if self.config.trained_in_format == 1:
+            return item
+        given, word = item.en_target_word, headword(item.en_target_word)
+        prompt = headword(item.L1_source_word), headword(item.L1_context)
+        if WORD_ONLY in self.config.forms and {*LETTERS.findall(" ".join(prompt))} == {
+            *LETTERS.findall(word)
+        }:
+            item = item.reduced(WORD_ONLY)
+        if self.config.word_count and re.fullmatch(r"\w+(-\w+)+", word):
+            word = single_word(word)
+        clue = item.en_target_clue if len(word) == len(given) else word[0] + "_" * (len(word) - 1)
+        return replace(item, en_target_word=word, en_target_clue=clue)
 
     def tokens(self, items: Sequence[VocabularyItem]) -> list[Example]:
         config, template, fields = self.config, self.template, self.config.input_fields
@@ -57,6 +84,8 @@ class MmBertForDifficultyWithPOS(DifficultyModel):
 
     processor_class = VocabularyProcessor
     config_class = MmBertForDifficultyWithPOSConfig
+    # A frozen encoder's own file of weights can serve as a shard, with parts that nothing here reads.
+    _keys_to_ignore_on_load_unexpected: ClassVar[list[str]] = [r"pooler\.dense\.", "position_ids"]
 
     def __init__(self, config: MmBertForDifficultyWithPOSConfig) -> None:
         super().__init__(config)
@@ -69,20 +98,32 @@ class MmBertForDifficultyWithPOS(DifficultyModel):
         if config.word_count:
             self.words = WordTable(config.word_count, config.word_size)
         self.readers = nn.ModuleList(
-            MeaningReader(build_encoder(reader), config.rival_words) for reader, _ in config.reader_configs()
+            MeaningReader(
+                shape, None if reader.get("is_encoder") else build_encoder(shape), config.rival_words
+            )
+            for reader, (shape, _) in zip(config.readers, config.reader_configs(), strict=True)
         )
         self.regressor = MlpHead(self.head_inputs + tags, hidden, 1, config.head_dropout)
         self.post_init()
 
-    def read_texts(self, number: int, ids: Tensor, mask: Tensor) -> Tensor:
-        """One reader's vectors for each text."""
-        shared = self.config.readers[number]["shared"]
-        reader: Any = self.readers[number]
-        return reader.read(ids, mask, self.encoder.get_input_embeddings() if shared else None)
-
     @property
     def encoders(self) -> list[PreTrainedModel]:
-        return [self.encoder, *(reader.encoder for reader in self.readers)]
+        """The main encoder, then the one of each reader, which may be the same."""
+        return [self.encoder, *(reader.encoder or self.encoder for reader in self.readers)]
+
+    def states_of(self, number: int) -> States:
+        """How one reader reads tokens."""
+        encoder = self.encoders[number + 1]
+        embeds = self.encoder if self.config.readers[number]["shared"] else encoder
+        return partial(token_states, encoder, embeds.get_input_embeddings())
+
+    def find_typical(self, items: Sequence[VocabularyItem], inputs: Mapping[str, Tensor]) -> dict[str, Any]:
+        return find_typical(items, list(map(self.processor.as_read, items)), inputs)
+
+    def doubts(self, items: Sequence[VocabularyItem], inputs: Mapping[str, Tensor]) -> list[Doubt | None]:
+        if not (typical := self.settings.typical):
+            return [None] * len(items)
+        return list(find_doubts(typical, items, list(map(self.processor.as_read, items)), inputs))
 
     def run_network(self, batch: Batch) -> tuple[Tensor, Tensor | None]:
         if not self.config.predicts_pos:

@@ -13,6 +13,7 @@ from ..model.errors import InputError
 from ..model.modeling_base import DifficultyModel, without_pooler
 from .models import MODELS, quiet
 
+READER_VECTOR_SIZE = 128  # of the first reader. More, or a second reader's, gains next to nothing
 Encoder = tuple[PreTrainedModel, PreTrainedTokenizerBase]
 
 
@@ -65,8 +66,14 @@ class Pretrained:
 
     def reader_settings(self) -> list[dict[str, Any]]:
         return [
-            {"config": encoder.config.to_diff_dict() | {"dtype": None}, "shared": tokenizer is self.tokenizer}
-            for encoder, tokenizer in self.readers
+            {
+                "config": encoder.config.to_diff_dict() | {"dtype": None},
+                "shared": tokenizer is self.tokenizer,
+                "is_encoder": encoder is self.encoder,
+                "fine_measures": True,
+                "vector_size": 0 if number else READER_VECTOR_SIZE,
+            }
+            for number, (encoder, tokenizer) in enumerate(self.readers)
         ]
 
     def assemble(self, config: DifficultyConfig) -> DifficultyModel:
@@ -75,19 +82,22 @@ class Pretrained:
             model = MODELS[config.task](config)
         model.encoder = self.encoder
         for number, (encoder, _) in enumerate(self.readers):
-            model.readers[number].encoder = encoder
+            model.readers[number].encoder = None if encoder is self.encoder else encoder
         model.init_weights()
         model.set_tokenizer(self.tokenizer, [tokenizer for _, tokenizer in self.readers])
         return model
 
 
 def load_pretrained(settings: Mapping[str, Any]) -> Pretrained:
-    """The parts that a recipe's settings name. The reader `encoder` is an uncut copy of the encoder."""
+    """The parts that a recipe's settings name. The reader `encoder` is the encoder, uncut and untrained."""
     encoder, tokenizer = load_encoder(
         settings["encoder"], settings["encoder_layers"], settings["encoder_dropout"]
     )
     readers = []
     for name in settings["readers"]:
+        if name == "encoder" and not settings["epochs"] and not settings["encoder_layers"]:
+            readers.append((encoder, tokenizer))
+            continue
         reader, reader_tokenizer = load_encoder(settings["encoder"] if name == "encoder" else name, dropout=0)
         if name == "encoder" and (settings["freeze_embeddings"] or settings["lora_rank"]):
             # The embeddings are most of a multilingual encoder, so one copy serves both.

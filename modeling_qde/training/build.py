@@ -14,11 +14,11 @@ from ..model.modeling_base import DifficultyModel
 from ..pretrained import load_pretrained
 from ..pretrained.encoders import Pretrained
 from ..pretrained.models import MODELS
-from ..pretrained.packaged.word_table import read_word_vectors
+from ..pretrained.packaged.word_table import read_word_table
 from ..processes.group import best_device
 from .encoding import Memo
 from .labels import label_scale
-from .readers import fill_reader
+from .readers import rival_words
 from .recipe import Recipe
 
 MAX_STRATA = 1000
@@ -56,15 +56,16 @@ def build_model(
         "strata": strata,
         "forms": choose_forms(items),
         "covariates": [describe_covariate(items, name) for name in recipe.covariates],
-        "kernel_points": min(recipe.kernel_points, POINTS_PER_ROW * len(items)),
+        "kernel_points": _kernel_points(recipe, len(items)),
     }
     if pretrained.tokenizer.sep_token_id is None:  # a decoder, whose last token alone has seen the whole item
         pooling = "mean" if recipe.token_pooling == "mean" else "last"
         settings |= {"prompt": recipe.prompt or kind.default_prompt, "token_pooling": pooling}
         pretrained.encoder.config.use_cache = False
-    words = read_word_vectors() if recipe.word_vectors and recipe.kernel_points else None
+    words, facts = read_word_table() if recipe.word_vectors and recipe.kernel_points else ({}, [])
     if words:
         settings["word_count"], settings["word_size"] = words["vectors"].shape
+        settings |= {"word_facts": facts, "features": [n for n in settings["features"] if n not in facts]}
     if recipe.readers:
         settings["readers"] = pretrained.reader_settings()
     model = pretrained.assemble(
@@ -72,13 +73,22 @@ def build_model(
     )
     if not recipe.epochs and not model.blocks:
         raise InputError("the kernel head would have nothing to read", remedy="set features=true")
-    for number in range(len(recipe.readers)):
-        fill_reader(model.to(best_device()), number, recipe.precision)
+    for number, name in enumerate(recipe.readers):
+        known, key = {} if memo is None else memo, (recipe.encoder, name, recipe.rival_words)
+        if key not in known:
+            known[key] = rival_words(model.to(best_device()), number, recipe.precision)
+        model.readers[number].load_state_dict(known[key], strict=False)
     if model.feature_count and not recipe.epochs:  # untrained, it would only add noise to the first token
         model.feature_encoder.to_token.weight.data.zero_()
     if words:
         model.words.load_state_dict(words)
     return model
+
+
+def _kernel_points(recipe: Recipe, rows: int) -> int:
+    """Public rows are themselves the points of an exact process."""
+    is_exact = recipe.public_data and recipe.kernel_points
+    return rows if is_exact else min(recipe.kernel_points, POINTS_PER_ROW * rows)
 
 
 def _pretrained(recipe: Recipe, memo: Memo | None) -> Pretrained:

@@ -9,7 +9,7 @@ head_size: 256
 features: true
 readers: [sentence-transformers/LaBSE, sentence-transformers/paraphrase-multilingual-mpnet-base-v2]
 word_vectors: true
-kernel_points: 4096
+kernel_points: 2048
 epochs: 4
 # A cautious rate and warm-up, since this encoder can collapse (docs/results.md).
 learning_rate: 2.0e-4
