@@ -42,7 +42,14 @@ def prediction_report(parts: Sequence[tuple[Bank, pd.DataFrame]], known: Bank | 
         values = np.array(labels, float)
         if max(len(values), rows["prediction"].count()) >= _PLOTTED:
             _distribution(page, rows["prediction"].dropna(), values, way)
-        _entries(page, items, rows, values, way, room)
+        low, high = _span(np.append(frame.loc[frame["higher_is"] == way, _ESTIMATES].astype(float), values))
+        ordered = rows.sort_values("prediction", ascending=way == "easier", kind="stable").head(room)
+        page.entries(
+            (_entry(items[place], row, low, high) for place, row in ordered.to_dict("index").items()),
+            (f"{low:zg} {'harder' if way == 'easier' else 'easier'}", f"{way} {high:zg}"),
+        )
+        if len(rows) > room:
+            page.text(f"These are the hardest {room:,} of {len(rows):,} items.")
     return page
 
 
@@ -73,20 +80,13 @@ def _distribution(page: Page, estimates: pd.Series, known: np.ndarray, way: str)
         axes.set_xlabel(f"Higher is {way}")
 
 
-def _entries(
-    page: Page, items: Sequence[Item], rows: pd.DataFrame, known: np.ndarray, way: str, room: int
-) -> None:
-    values = np.concatenate([rows[_ESTIMATES].to_numpy(float).ravel(), known])
+def _span(values: np.ndarray) -> tuple[float, float]:
+    """Round numbers that enclose the values."""
     values = values[~np.isnan(values)]
     least, most = (values.min(), values.max()) if len(values) else (0, 0)
     margin = float(least == most)
     low, *_, high = MaxNLocator(10, steps=[1, 2, 5]).tick_values(least - margin, most + margin)
-    ordered = rows.sort_values("prediction", ascending=way == "easier", kind="stable").head(room)
-    entries = [_entry(items[place], row, low, high) for place, row in ordered.to_dict("index").items()]
-    left = "harder" if way == "easier" else "easier"
-    page.entries(entries, (f"{low:zg} {left}", f"{way} {high:zg}") if len(values) else ("", ""))
-    if len(rows) > room:
-        page.text(f"These are the hardest {room:,} of {len(rows):,} items.")
+    return low, high
 
 
 def _entry(item: Item, row: Row, low: float, high: float) -> Entry:
