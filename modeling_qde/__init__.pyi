@@ -19,5 +19,6 @@ from .training.adapt import adapt as adapt
 from .training.difficulty_metric import METRIC_PATH as METRIC_PATH
 from .training.pretrain import pretrain as pretrain
 from .training.workflow import train as train
+from .words import rank_words as rank_words
 
 __version__: str

@@ -22,6 +22,7 @@ from .options import as_flag
 
 COMMANDS = (
     "predict",
+    "words",
     "train",
     "evaluate",
     "calibrate",
