@@ -27,6 +27,7 @@ COMMANDS = (
     "evaluate",
     "calibrate",
     "rate",
+    "app",
     "adapt",
     "pretrain",
     "experiment",
