@@ -1,12 +1,15 @@
 """The packaged table of words, and how it is made."""
 
+import os
 import random
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from modeling_qde import load_model
 from modeling_qde.pretrained.packaged import table_words
 from modeling_qde.words import rank_words
 from modeling_qde.words.build import write_lexicon
@@ -21,13 +24,18 @@ def test_it_has_every_word_of_the_models_table_and_stays_small():
 
 @pytest.mark.corpus
 @pytest.mark.usefixtures("data_dir")
-def test_its_estimates_are_the_packaged_models():
-    words, model = random.Random(0).sample(table_words(), 200), load_model()
-    listed = rank_words(words, l1="es,de,cn").table
-    for l1 in ("es", "de", "cn"):
-        results = pd.DataFrame(model.predict([{"en_target_word": word, "L1": l1} for word in words]))
-        for name in ("prediction", "lower", "upper"):
-            np.testing.assert_allclose(listed[f"{name}_{l1}"], results[name].astype(float), atol=2e-3)
+def test_its_estimates_are_the_packaged_models(tmp_path):
+    words, l1s = random.Random(0).sample(table_words(), 300), ["es", "de", "cn"]
+    items = pd.DataFrame([{"en_target_word": word, "L1": l1} for l1 in l1s for word in words])
+    items.to_csv(tmp_path / "items.csv", index=False)
+    # In a process that may download, since this one may not.
+    online = os.environ | {"HF_HUB_OFFLINE": "0", "HF_ASSETS_CACHE": str(tmp_path / "assets")}
+    command = [sys.executable, "-m", "modeling_qde", "predict", "items.csv", "--output", "out.csv"]
+    subprocess.run(command, env=online, cwd=tmp_path, check=True)
+    shutil.rmtree(tmp_path / "assets")
+    numbers = ["prediction", "lower", "upper"]
+    listed = pd.concat(rank_words(words, l1=l1).table[numbers] for l1 in l1s)
+    np.testing.assert_allclose(listed, pd.read_csv(tmp_path / "out.csv")[numbers], atol=2e-3)
 
 
 def test_a_table_is_written_with_estimates_forms_and_facts(tmp_path):

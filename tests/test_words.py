@@ -100,6 +100,7 @@ def test_what_is_no_learners_language_is_refused(typed):
         ("bare.csv", "English\nword\nhouse\nterm\n"),
         ("titled.csv", "Unit 3 list\n\nWords\nword\nhouse\nterm\n"),
         ("table.txt", "Unit 3\nWord;Spanish\nword;palabra\nhouse;casa\nterm;plazo\n"),
+        ("capitals.csv", "EN TARGET WORD\nword\nhouse\nterm\n"),
         ("both.csv", "Word,English\npalabra,word\ncasa,house\nplazo,term\n"),
         ("glossed.txt", "word - a unit of language\nhouse = casa\nterm – plazo\n"),
         ("pasted.txt", "word\nhouse\tcasa\nterm\tplazo\n"),

@@ -78,7 +78,7 @@ class ServedModel:
 
 def add_tab(served: ServedModel) -> None:
     def estimate(items: Source | Bank, say: Say, bank: Bank | None = None, any_l1: bool = False) -> Outcome:
-        say("Opening the model" + " (the first time, this downloads about 2 GB)" * (served.name is None))
+        say("Opening the model" + " (the first time, this downloads its encoders)" * (served.name is None))
         model = served.model
         say("Estimating")
         parts = list(predict_in_parts(items, model, bank=bank, allow_unknown_l1=any_l1, overwrite=True))

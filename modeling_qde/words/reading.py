@@ -22,21 +22,8 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[str] | Iterable[Mapping[st
 WORD = "en_target_word"
 MAX_MEGABYTES = 10
 TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
-_HEADERS = frozenset(
-    header_key(name + plural)
-    for name in (
-        WORD,
-        "word",
-        "English",
-        "English word",
-        "target word",
-        "headword",
-        "lemma",
-        "term",
-        "vocabulary",
-    )
-    for plural in ("", "s")
-)
+_NAMES = (WORD, "word", "English", "English word", "target word", "headword", "lemma", "term", "vocabulary")
+_HEADERS = frozenset(header_key(name + plural) for name in _NAMES for plural in ("", "s"))
 _LIST_WORDS, _LONG_LINE = 3, 12  # the words on the median line of a list, and on a line of prose
 _GLOSS = r"(?<=[^\W\d]|[)\]])(?:\.?\t| [-–—] | ?=)"
 _TITLE_ROWS = 5

@@ -77,9 +77,8 @@ class RankedWords:
         count = f"{len(self.table):,} {'different ' * bool(self.pieces)}word{'s' * (len(self.table) != 1)}"
         blank = f", {missing:,} with no estimate" if (missing := self.hardness.isna().sum()) else ""
         hardest = self.shown().loc[self.ranking()[: min(3, len(self.table) - missing)], "word"]
-        return f"{count}{blank}." + f" Hardest for {self.learners}: {', '.join(hardest)}." * (
-            len(hardest) > 1
-        )
+        named = f" Hardest for {self.learners}: {', '.join(map(str, hardest))}." if len(hardest) > 1 else ""
+        return f"{count}{blank}.{named}"
 
     def explanation(self) -> list[str]:
         """What the numbers mean, in sentences."""
@@ -93,7 +92,7 @@ class RankedWords:
             sentences.append(
                 "Percentile 80 is harder than 80% of the words in the Knowledge-based Vocabulary Lists."
             )
-        if any(column(LOOKALIKE, l1, self.l1s) in self.table for l1 in self.l1s):
+        if any(heading.startswith(_HEADINGS[LOOKALIKE]) for heading in self.shown()):
             sentences.append("A look-alike may mean something else.")
         return sentences + [f"The L1 {remark}." for remark in self.remarks]
 

@@ -7,7 +7,8 @@ from functools import partial
 
 import pandas as pd
 
-from ..files import with_columns
+from ..files import Table, with_columns
+from ..model.cells import header_key
 from ..model.errors import InputError, option
 from .estimates import ESTIMATES, Estimates, Model, from_model, from_table, open_model
 from .languages import read_l1s
@@ -64,8 +65,7 @@ def rank_words(
             raise InputError("the text holds no words but names and numbers")
         asked = entries = list(counts)
     else:
-        pieces, cells = [], given[0].texts(given[1]).tolist()
-        asked = list(map(entry_word, cells))
+        pieces, asked = [], list(map(entry_word, given[0].texts(given[1]).tolist()))
         entries = [lexicon.find(word) or word for word in asked]
     estimates = {code: estimate(entries, code) for code in l1s}
     if len(ways := {found.higher_is for found in estimates.values()}) > 1:
@@ -77,14 +77,20 @@ def rank_words(
     if isinstance(given, str):
         table = pd.DataFrame({WORD: entries, "count": counts.values(), **new})
     else:
-        named = {} if given[1] == WORD else {WORD: cells}
-        if given[0].has("note") and not given[0].has(LEVEL):  # the user's, and no earlier result's
-            new = {SECOND_NOTE if name == "note" else name: values for name, values in new.items()}
-        table = with_columns(given[0], named | new, overwrite)
+        table = _beside(*given, new, overwrite)
     table = table.astype({name: "Int64" for name in new if name.startswith(PERCENTILE)})
     remarks = [found.remark for found in estimates.values() if found.remark]
     result = RankedWords(table, l1s, ways.pop(), remarks, pieces)
     return replace(result, table=table.loc[result.ranking()].reset_index(drop=True)) if pieces else result
+
+
+def _beside(table: Table, header: str, new: Mapping[str, Sequence[object]], overwrite: bool) -> pd.DataFrame:
+    """A list's own columns, its words under their usual name if they have another, and the `new` columns."""
+    if table.has("note") and not table.has(LEVEL):  # the user's, and no earlier result's
+        new = {SECOND_NOTE if name == "note" else name: values for name, values in new.items()}
+    if header_key(header) == header_key(WORD):
+        return with_columns(table, new, overwrite).rename(columns={header: WORD})
+    return with_columns(table, {WORD: table.texts(header), **new}, overwrite)
 
 
 def _columns(
@@ -117,14 +123,14 @@ def _notes(
         if not is_blank:
             parts += [found.remark for found in estimates]
         elif not any(said):
-            parts.append(
-                "no word"
-                if not word
-                else "phrases have no estimate"
-                if " " in word
-                else "not in the word table"
-            )
+            parts.append(_why_blank(word))
         if entry in nearest:
             parts.append(f"did you mean {nearest[entry]}?")
         notes.append("; ".join(dict.fromkeys(filter(None, parts))))
     return notes
+
+
+def _why_blank(word: str) -> str:
+    if not word:
+        return "no word"
+    return "phrases have no estimate" if " " in word else "not in the word table"
