@@ -205,7 +205,7 @@ def test_a_model_that_gives_away_its_bank_is_never_public(hub, unchecked, tmp_pa
     assert push("question-paper", "me/open", public=True).url
 
 
-@pytest.mark.parametrize("from_qde", [False])
+@pytest.mark.parametrize("from_qde", [True, False])
 def test_an_adapter_that_was_trained_elsewhere_claims_nothing(
     hub, unchecked, adapter, lexical_model, tmp_path, from_qde
 ):

@@ -77,8 +77,8 @@ def export_adapter(
         named = settings | {"base_model_name_or_path": base_name}
         (folder / ADAPTER_CONFIG).write_text(json.dumps(named, indent=2) + "\n")
 
-    shutil.copyfile(source / ADAPTER_WEIGHTS, folder / ADAPTER_WEIGHTS)
-    (folder / ADAPTER_FILE).write_text(json.dumps(facts | {"base_is_default": False}) + "\n")
+    for name in (ADAPTER_WEIGHTS, ADAPTER_FILE):
+        shutil.copyfile(source / name, folder / name)
     leak = _check_secrecy(folder, public)
     with tempfile.TemporaryDirectory(dir=folder.parent) as copy:
         # The check reads the Hub's weights with this package's code, so that no code from the Hub is run.

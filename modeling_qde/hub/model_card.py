@@ -19,7 +19,7 @@ from ..training.adapt import SETTINGS
 from ..training.results import verdict
 from .markdown import NO_REPOSITORY, render
 from .metadata import languages_of
-from .provenance import choose_licence, encoder_of, is_non_commercial, parts_of, title_of
+from .provenance import choose_licence, encoder_of, is_non_commercial, parts_of, title_of, word_table_notice
 from .remote import check_repo_id
 from .verification import example_items, required_libraries
 
@@ -121,6 +121,7 @@ def model_card(
         example=json.dumps(example_items(config)[0], ensure_ascii=False, indent=4),
         settings=_settings(config),
         parts=parts,
+        word_table_notice=word_table_notice,
         licence=licence,
         non_commercial=any(is_non_commercial(part.licence) for part in parts),
     )

@@ -9,6 +9,7 @@ from ..files.corpora import find_corpus
 from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError
 from ..model.records import Origin, Run
+from ..pretrained.packaged import PACKED
 from ..pretrained.packaged.word_table import SOURCES
 from .metadata import LICENCES, check_licence
 from .remote import HUB_ERRORS
@@ -61,6 +62,12 @@ def parts_of(config: DifficultyConfig) -> list[Part]:
     ]
     parts += [Part(role, name or "a local model", stated_licence(name)) for role, name in models]
     return list(dict.fromkeys(parts))
+
+
+def word_table_notice() -> str:
+    """What the packaged licence quotes, which must go with every copy of the word table."""
+    lines = (PACKED.parent / "LICENSE.md").read_text("utf-8").splitlines()
+    return "\n".join(line for line in lines if line.startswith(">"))
 
 
 def is_non_commercial(licence: str | None) -> bool:
