@@ -206,6 +206,7 @@ def _abilities(parts: list[BlockTables], log: Answers) -> pd.DataFrame:
     table = table[~np.concatenate([part.block.doubtful for part in parts])]
     if log.counts is not None:
         table = table.drop_duplicates(["user_id", "scale"])
+        table["count"] = log.counts[table["user_id"]]
     return _with_ids(table, "user_id", log.user_ids, log.user_order)
 
 

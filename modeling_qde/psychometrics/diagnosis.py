@@ -42,14 +42,14 @@ def diagnose(
         guessing, slopes = _departures(fit, sound, MODELS[irt] > 1)
         if guessing:
             yield (
-                f"The {MODEL_NAMES[irt]} model does not fit: weak people get hard items right too often, "
-                "as when they guess, so hard items look easier than they are. "
-                f"Use {option('irt', '3pl')}."
+                f"The {MODEL_NAMES[irt]} model does not fit: {'the items have unequal slopes, and ' * slopes}"
+                "weak people get hard items right too often, as when they guess, so those look easier than "
+                f"they are. Use {option('irt', '3pl')}."
             )
-        if slopes:
+        elif slopes:
             yield (
                 "The Rasch model does not fit: the items have unequal slopes, so their difficulties depend "
-                f"on who answered. Use {option('irt', '2pl')}{', if not the 3PL' if guessing else ''}."
+                f"on who answered. Use {option('irt', '2pl')}."
             )
     if np.median(responses) < ENOUGH.get(irt, 0):
         yield (
@@ -83,7 +83,7 @@ def _departures(fit: Fit, sound: np.ndarray, slopes_fitted: bool) -> tuple[bool,
 
     information, score = _given_first(sums if slopes_fitted else sums.sum(axis=0)[None]).sum(axis=0)[:, 0]
     noise = np.sqrt(max(information, 1e-9) * max(scatter / items, 1))
-    return score > _GUESSING_Z * noise and score > _GUESSING * information, slopes
+    return score > _GUESSING_Z * noise and score > _GUESSING * information, bool(slopes)
 
 
 def _given_first(sums: np.ndarray) -> np.ndarray:

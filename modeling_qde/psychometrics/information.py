@@ -13,7 +13,6 @@ from numpy.polynomial.hermite_e import hermegauss, hermeval
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
-from .curves import LOCATION, SLOPE
 from .likelihood import Kind
 from .matrix import lengths, per_answer
 from .objective import Point, diagonal, times
@@ -39,7 +38,7 @@ class Information:
         if self.clustered.any():
             self.directions = self.directions[:, :2]
             labels = labels[:, :2]
-            self.directions[:items] = _following(point)[:items]
+            self.directions[:items] = point.following()[1][:items].mT
             labels[:items] = 2 * _clusters(point.likelihood.answers, point.likelihood.group)[
                 :, None
             ] + np.arange(2)
@@ -162,14 +161,6 @@ def _rule(mean: np.ndarray, moments: np.ndarray, points: int) -> tuple[np.ndarra
         higher -= sum((weights * higher * lower).sum(axis=0) * lower for lower in basis[-2:])
         basis.append(higher / np.sqrt((weights * higher**2).sum(axis=0)))
     return (mean + sd * basis[1]).astype(np.float32), (weights * np.array(basis[1:])).astype(np.float32)
-
-
-def _following(point: Point) -> np.ndarray:
-    """How each row's values follow when its people shift, and when they stretch. Priors hold them back."""
-    moves = np.zeros((*point.values.shape, 2))
-    location = point.values[:, LOCATION]
-    moves[:, LOCATION, 0], moves[:, LOCATION, 1], moves[:, SLOPE, 1] = 1, location - location.mean(), -1
-    return np.linalg.solve(point.blocks, point.among_free(point.observed) @ moves).mT
 
 
 def _clusters(answers: csr_array, group: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .curves import LOCATION, SLOPE
 from .likelihood import Likelihood, derivatives
 
 
@@ -54,6 +55,12 @@ class Point:
 
     def among_free(self, blocks: np.ndarray) -> np.ndarray:
         return blocks * (self.free[:, None] & self.free[:, :, None])
+
+    def following(self) -> tuple[np.ndarray, np.ndarray]:
+        """How each value would move if all abilities shifted, and if they stretched; and how far it can."""
+        moves, location = np.zeros((*self.values.shape, 2)), self.values[:, LOCATION]
+        moves[:, LOCATION, 0], moves[:, LOCATION, 1], moves[:, SLOPE, 1] = 1, location - location.mean(), -1
+        return moves, np.linalg.solve(self.blocks, self.among_free(self.observed) @ moves)
 
     def moved(self, step: np.ndarray) -> "Point":
         values = np.clip(self.values + step, self.beliefs.lowest, self.beliefs.highest)

@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from ..model.errors import InputError, option
+from .curves import SLOPE
 from .information import Information
 from .objective import Point, diagonal, times
 
@@ -38,12 +38,12 @@ def climb(
 ) -> Point:
     """Take L-BFGS steps until they are under `close` standard errors.
 
-    `solve` stands for the inverse curvature. Without it each row is taken alone, as in the EM algorithm.
+    `solve` stands for the inverse curvature. Without it, a rough one is made at each point.
     """
     history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
     for taken in range(most):
         inverse = np.linalg.inv(point.blocks + diagonal(np.full(point.values.shape, _DAMPING)))
-        step = _direction(point, history, solve or partial(times, inverse))
+        step = _direction(point, history, solve or _rough_solver(point, inverse))
         if taken and (step**2 <= close**2 * np.diagonal(inverse, axis1=1, axis2=2)).all():
             break
         if (reached := _advance(point, step)) is None:
@@ -56,6 +56,20 @@ def climb(
             history.append((move / np.sqrt(bend), change / np.sqrt(bend)))
         point = reached
     return point
+
+
+def _rough_solver(point: Point, inverse: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Take each row alone, as the EM algorithm does, and add the two moves at which that is slowest.
+
+    The whole scale can shift and stretch against no more than what cannot follow it, and the priors.
+    """
+    moves, followed = point.following()
+    followed = np.stack([point.beliefs.allowed(followed[..., move]) for move in range(2)], axis=2)
+    followed[..., 1] *= point.free[: point.likelihood.answers.shape[1], SLOPE].any()  # or nothing can stretch
+    left = moves - followed
+    resistance = left.mT @ point.observed @ left + followed.mT * point.prior_precision[:, None] @ followed
+    together = followed @ np.linalg.inv(resistance.sum(axis=0) + np.eye(2))
+    return lambda gradient: times(inverse, gradient) + together @ np.tensordot(gradient, followed)
 
 
 def _direction(

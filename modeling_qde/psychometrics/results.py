@@ -11,7 +11,7 @@ from .design import MODEL_NAMES
 OCCASIONAL_COLUMNS = (
     *("proportion_correct", "item_rest", "discrimination", "discrimination_se", "guessing", "guessing_se"),
     *(f"step_{step + 1}" for step in range(MAX_STEPS)),
-    *("drift", "drift_se", "question", "choices", "key", "group"),
+    *("drift", "drift_se", "question", "choices", "key", "group", "count"),
 )
 """The columns that only some results' tables have."""
 
@@ -30,7 +30,8 @@ class Calibration:
     """item_id, difficulty, se, responses, infit, outfit, scale, flags, proportion_correct, item_rest; and
     where there are any, discrimination, guessing, steps' thresholds, anchors' drift and questions' text."""
     abilities: pd.DataFrame
-    """user_id, ability, se, responses, right, scale, flags, group: a row for each person in each block."""
+    """user_id, ability, se, responses, right, scale, flags, group: a row for each person in each block, or
+    for each pattern, with its count."""
     scales: pd.DataFrame
     """scale, origin, items, people, ability_mean, ability_mean_se, ability_sd, log_likelihood, reliability
     and alpha: a row for each block."""

@@ -33,11 +33,13 @@ def calibration_report(result: Calibration) -> Page:
     _items_in_doubt(page, result)
     page.heading("Items")
     page.text(
-        "The standard error (se) says how far a difficulty may be off: twice it each way holds the true "
-        "value 19 times in 20. Item rest is the correlation of an item's score with the other items'; "
-        "under 0.15, the item does little to tell people apart."
+        "The standard error (se) says how far a value may be off: if the model fits, twice it each way holds "
+        "the true value 19 times in 20. Item rest is the correlation of an item's score with the other "
+        "items'; under 0.15, the item does little to tell people apart."
     )
-    page.table(readable(result.overview()), limit=len(result.items))
+    first = result.overview()
+    rest = result.items.drop(columns=[*first, "scale", "choices", "key"], errors="ignore")
+    page.table(readable(first.join(rest)), limit=len(first))
     add_scales(page, result)
     _item_fit(page, result)
     if "drift" in result.items:

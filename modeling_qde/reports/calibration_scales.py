@@ -9,7 +9,7 @@ from ..psychometrics import Calibration
 from .page import BLUE, GREY, Page
 
 _SCALES, _GROUPS, _BINS = 6, 10, 26
-_NAMED_ITEMS, _LINE = 150, 34
+_NAMED_ITEMS, _LINE = 150, 42
 """The most items that a map names, and the characters that fit on one of its lines."""
 
 
@@ -31,7 +31,7 @@ def add_scales(page: Page, result: Calibration) -> None:
             table[table["scale"] == scale]
             for table in (result.abilities, result.items, result.information, result.groups)
         )
-        _wright_map(page, scale, ability["ability"], items, result.unit)
+        _wright_map(page, scale, ability, items, result.unit)
         _information(page, scale, information, result.unit)
         if (groups["group"] != "all").any():
             _groups(page, scale, groups, result.unit)
@@ -46,17 +46,17 @@ def add_scales(page: Page, result: Calibration) -> None:
         page.table(readable(groups), "Groups.", limit=len(groups))
 
 
-def _wright_map(page: Page, scale: str, ability: pd.Series, items: pd.DataFrame, unit: str) -> None:
-    edges = np.histogram_bin_edges(np.concatenate([ability, items["difficulty"]]), _BINS)
+def _wright_map(page: Page, scale: str, people: pd.DataFrame, items: pd.DataFrame, unit: str) -> None:
+    edges = np.histogram_bin_edges(np.concatenate([people["ability"], items["difficulty"]]), _BINS)
     with page.figure(f"{scale}: people and {len(items):,} items. A dashed line is a mean.", 4.8) as figure:
-        left, right = figure.subplots(1, 2, sharey=True, width_ratios=(1, 2.2))
-        _bars(left, ability, edges, GREY)
+        left, right = figure.subplots(1, 2, sharey=True, width_ratios=(1, 3))
+        _bars(left, people["ability"].repeat(people.get("count", 1)), edges, GREY)
         if len(items) > _NAMED_ITEMS:
             _bars(right, items["difficulty"], edges, BLUE)
         else:
             for place, names in items["item_id"].groupby(np.digitize(items["difficulty"], edges[1:-1])):
                 middle = edges[place : place + 2].mean()
-                right.text(0.03, middle, _one_line(names.tolist()), va="center", fontsize=8.5, color=BLUE)
+                right.text(0.03, middle, _one_line(names.tolist()), va="center", fontsize=8, color=BLUE)
             right.set_xticks([])
         left.invert_xaxis()
         left.set(xlabel="People", ylabel=f"{unit.capitalize()} (higher is abler, harder)")
