@@ -79,10 +79,10 @@ def test_intervals_cover_the_official_enem_values_given_their_anchors(data_dir):
     log, covered = pd.read_csv(data_dir / "enem/responses.csv", dtype=str), []
     for _, block in bank[["item_id", "a", "b", "c"]].groupby(bank["year"]):
         pilot = log[log["item_id"].isin(block["item_id"])]
-        result = calibrate(pilot, anchors=block.sample(20, random_state=0), columns={"difficulty": "b"})
+        result = calibrate(pilot, anchors=block.sample(20, random_state=0))
         new = result.items[~result.flagged("anchor")].merge(block)
         covered += [*(abs(new["difficulty"] - new["b"]) < 1.96 * new["se"])]
-    assert np.mean(covered) > 0.8
+    assert np.mean(covered) > 0.85
 
 
 @pytest.mark.corpus

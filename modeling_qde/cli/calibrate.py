@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from ..model.errors import InputError
 from .options import add_columns, add_overwrite, names
 
 if TYPE_CHECKING:
@@ -115,6 +116,8 @@ def run(args: argparse.Namespace) -> None:
         scaling=args.scaling,
         columns=args.columns,
     )
+    if args.options and not len(result.options):
+        raise InputError("--options needs answers that hold the chosen options, and their key")
     for name, (field, _) in _TABLES.items():
         if path := getattr(args, name):
             write_table(getattr(result, field).round(6), path)

@@ -13,13 +13,12 @@ EXTREME_SCORE = 0.3
 UNIT_ANCHORS = 3
 """When slopes are free, this many fixed difficulties set the scale's unit by their spread."""
 
-# The customary priors: a lognormal slope and a logit-normal guessing.
+# The customary priors: a lognormal slope, a logit-normal guessing and a normal location.
 _USUAL_SLOPE, _USUAL_GUESS, _PRIOR_SD, _WIDEST_PRIOR_SD = 1.2, 0.2, 0.5, 3.0
+_LOCATION_SDS = 2.0, 12.0
 # These keep values finite on logs that say nothing about them, and weigh about as much as one person.
 _MEAN_PRECISION, _SPREAD_PRECISION, _GROUP_SPREAD_PRECISION, _OFFSET_PRECISION = 0.02, 0.25, 2.0, 0.002
 _SPREADS, _SLOPES = (0.05, 8.0), (0.02, 12.0)
-_FAR = 4.0
-"""An item with hardly any slope could lie anywhere, so a prior begins this many spreads from the people."""
 
 
 def beliefs_and_start(
@@ -29,9 +28,9 @@ def beliefs_and_start(
     items, top = len(design.steps), design.steps.max()
     shape = items + design.group.max() + 1, OFFSETS + top - 1
     # Every value is fixed, at zero, until a part below sets it free.
-    centre, plateau, tilt = np.zeros((3, *shape))
+    centre, tilt = np.zeros((2, *shape))
     precision, lowest, highest = (np.full(shape, limit) for limit in (np.inf, -np.inf, np.inf))
-    beliefs = Beliefs(centre, precision, plateau, tilt, lowest, highest, np.zeros((2, *shape)))
+    beliefs = Beliefs(centre, precision, tilt, lowest, highest, np.zeros((2, *shape)))
     of_items, of_groups = (
         Beliefs(*(array[..., rows, :] for array in beliefs)) for rows in (np.s_[:items], np.s_[items:])
     )
@@ -41,7 +40,7 @@ def beliefs_and_start(
     placed = ~np.isnan(known.difficulty)
     origin = np.median((known.difficulty - location)[placed]) if placed.any() else 0
     centre[:, LOCATION] = origin
-    _believe_locations(of_items, model, known, len(of_groups.centre))
+    _believe_locations(of_items, model, known, counts.sum(axis=1), len(of_groups.centre))
     _believe_groups(of_groups, np.bincount(design.group), model, known)
     _tilt(of_items, of_groups, design, counts, ~left_out & ~placed)
     of_items.precision[left_out] = np.inf
@@ -86,10 +85,15 @@ def _rough_locations(shapes: np.ndarray, steps: np.ndarray, counts: np.ndarray, 
     return -logit(knowing) * np.sqrt(np.exp(-2 * shapes[:, SLOPE]) + spread**2 / 3)
 
 
-def _believe_locations(items: Beliefs, model: Model, known: Known, groups: int) -> None:
+def _believe_locations(
+    items: Beliefs, model: Model, known: Known, responses: np.ndarray, groups: int
+) -> None:
     placed = ~np.isnan(known.difficulty)
-    items.precision[:, LOCATION] = (model.parameters > 1) / model.spread**2
-    items.plateau[~placed, LOCATION] = (_FAR + min(groups - 1, _FAR)) * model.spread
+    # An item with hardly any slope, or that all only guess, could lie anywhere. Groups need more room.
+    sd = np.clip(responses / 50, *_LOCATION_SDS) * np.sqrt(groups) * model.spread
+    items.precision[:, LOCATION] = (model.parameters > 1) / sd**2
+    if placed.sum() >= UNIT_ANCHORS:
+        items.centre[:, LOCATION] = known.difficulty[placed].mean()
     items.centre[placed, LOCATION] = known.difficulty[placed]
     with np.errstate(divide="ignore"):
         items.precision[placed, LOCATION] = known.sd[placed] ** -2.0

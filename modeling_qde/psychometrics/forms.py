@@ -54,11 +54,8 @@ def _find_forms(seen: csr_array) -> tuple[np.ndarray, np.ndarray]:
     waiting = np.lexsort((abs(length - np.median(length)), -frequency[pattern]))
     while len(waiting) >= MIN_FORM and len(forms) < _MOST_FORMS and misses < _MOST_MISSES + len(forms):
         items = first = seen[waiting[:1]].toarray()[0] > 0
-        for share in (
-            0.6,
-            0.75,
-            0.9,
-        ):  # the first person's items grow into what most people like them answered
+        # The first person's items grow into what most people like them answered.
+        for share in (0.6, 0.75, 0.9):
             alike = waiting[(seen @ items)[waiting] >= share * length[waiting]]
             if len(alike) < MIN_FORM:
                 break

@@ -39,9 +39,8 @@ class Information:
             self.directions = self.directions[:, :2]
             labels = labels[:, :2]
             self.directions[:items] = point.following()[1][:items].mT
-            labels[:items] = 2 * _clusters(point.likelihood.answers, point.likelihood.group)[
-                :, None
-            ] + np.arange(2)
+            cluster = _clusters(point.likelihood.answers, point.likelihood.group)
+            labels[:items] = 2 * cluster[:, None] + np.arange(2)
         labels[~self.directions.any(axis=2)] = -1  # all that cannot move shares one idle column
         used, columns = np.unique(labels, return_inverse=True)
         self.columns, self.size = columns.reshape(labels.shape), len(used)

@@ -73,13 +73,9 @@ def fit_irt(design: Design, model: Model, known: Known | None = None) -> Fit:
     grid, tables = likelihood.histogram(values)
     ability, variance = point.posterior.mean, point.posterior.moments[0]
     precision = np.where(point.free, point.prior_precision, 1e9) + 1e-4
-    precision[:, LOCATION] = 1e-4
-    information = (
-        1
-        / np.linalg.inv(derivatives(tables, values.shape)[1] + diagonal(precision))[
-            :items, LOCATION, LOCATION
-        ]
-    )
+    precision[:, LOCATION] = 1e-4  # an item's other values are as unsure as their priors leave them
+    blocks = derivatives(tables, values.shape)[1] + diagonal(precision)
+    information = 1 / np.linalg.inv(blocks)[:items, LOCATION, LOCATION]
     if lone.any():
         answer = design.answers[:, lone].T.tocsr()
         share = np.clip(answer.data / design.steps[lone], EXTREME_SCORE, 1 - EXTREME_SCORE)

@@ -9,15 +9,11 @@ from .likelihood import Likelihood, derivatives
 
 
 class Beliefs(NamedTuple):
-    """Each array but `constraints` has an entry for each value.
-
-    A prior is flat within `plateau` of its `centre`, and normal beyond.
-    """
+    """Each array but `constraints` has an entry for each value. Priors are normal."""
 
     centre: np.ndarray
     precision: np.ndarray
     """Zero for no prior, and infinite for a value that is fixed."""
-    plateau: np.ndarray
     tilt: np.ndarray
     """A slope that is added to the log-likelihood."""
     lowest: np.ndarray
@@ -39,12 +35,9 @@ class Point:
         self.score, information = derivatives(self.posterior.tables, values.shape)
         fixed = np.isinf(beliefs.precision)
         gap = values - beliefs.centre
-        excess = gap - np.clip(gap, -beliefs.plateau, beliefs.plateau)
-        precision = np.where(fixed | (abs(gap) < beliefs.plateau), 0, beliefs.precision)
-        self.height = (
-            self.posterior.log_likelihood + (beliefs.tilt * values - precision * excess**2 / 2).sum()
-        )
-        gradient = self.score + beliefs.tilt - precision * excess
+        precision = np.where(fixed, 0, beliefs.precision)
+        self.height = self.posterior.log_likelihood + (beliefs.tilt * values - precision * gap**2 / 2).sum()
+        gradient = self.score + beliefs.tilt - precision * gap
         self.free = ~fixed & np.where(gradient > 0, values < beliefs.highest, values > beliefs.lowest)
         self.gradient = beliefs.allowed(gradient * self.free)
         self.observed = information

@@ -17,15 +17,15 @@ _ROUNDS, _MEMORY, _LONGEST_STEP, _DAMPING = 40, 30, 1.0, 0.1
 
 def maximise(point: Point) -> tuple[Point, np.ndarray, np.ndarray]:
     """The last point reached, the short step from it to the maximum, and the values' standard errors."""
-    point = climb(point, _CLOSE / 3)
+    point = _climb(point, _CLOSE / 3)
     for _ in range(_ROUNDS):
         information = Information(point)
         step = point.beliefs.allowed(information.solve(point.gradient))
         se = np.sqrt(information.variances())
         if (abs(step) <= _CLOSE * np.minimum(se, 1) + 1e-6).all():
             return point, step, se
-        start, point = point, climb(point, _CLOSE / 2, 10, information.solve)
-        if point.height < start.height + 1e-3 and point.gradient.ravel() @ step.ravel() < 1:
+        start, point = point, _climb(point, _CLOSE / 2, 10, information.solve)
+        if point.height < start.height + 1e-3 and np.vdot(point.gradient, step) < 1:
             return point, np.zeros_like(step), se  # what is left is flat
     raise InputError(
         "the calibration did not converge",
@@ -33,7 +33,7 @@ def maximise(point: Point) -> tuple[Point, np.ndarray, np.ndarray]:
     )
 
 
-def climb(
+def _climb(
     point: Point, close: float, most: int = 40, solve: Callable[[np.ndarray], np.ndarray] | None = None
 ) -> Point:
     """Take L-BFGS steps until they are under `close` standard errors.

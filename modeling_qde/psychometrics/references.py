@@ -17,7 +17,7 @@ from .design import Known
 ANCHOR_COLUMNS = ("item_id", "difficulty", "se", "discrimination", "guessing", "scale")
 BOUND = 5.0
 """Difficulties are reported within this distance of zero."""
-IF_LOGITS = "convert them to logits or, if they are logits, name their scale in a column called scale"
+_IF_LOGITS = "convert them to logits or, if they are logits, name their scale in a column called scale"
 
 _VOCABULARY_COLUMNS = ("en_target_word", "L1_source_word", "GLMM_score")
 _USUAL_LEVEL, _UNKNOWN_SD = 0.9, 1.0
@@ -51,6 +51,8 @@ class Reference:
 def read_anchors(source: Source, log: Answers, columns: Columns, scaling: float) -> Reference:
     """Read `item_id` and `difficulty`, and whichever other `ANCHOR_COLUMNS` are given."""
     table = _read(source, columns)
+    if not table.has("difficulty") and table.has("a") and table.has("b") and not table.has("d"):
+        table = _read(source, {**columns, "difficulty": "b"})
     table.require("difficulty")
     difficulty, se = table.numbers("difficulty"), np.nan_to_num(_optional_numbers(table, "se"))
     _refuse(table, se < 0, "se", "a standard error cannot be negative")
@@ -95,7 +97,7 @@ def read_priors(
     found = _align(table, log, values, scaling)
     given = prediction[~np.isnan(prediction)]
     if not table.has("scale") and len(given):
-        # No model knows a difficulty to within a quarter of a logit.
+        # No model knows a difficulty to within 0.3 logits.
         if given.min() >= 0 and given.max() <= 1 and np.median(values.sd) < 0.3:
             raise not_logits(table.name, given, "shares correct")
         if not vocabulary and len(given) > 2 and given.min() >= 1:
@@ -105,7 +107,7 @@ def read_priors(
 
 def not_logits(name: str, values: np.ndarray, kind: str) -> InputError:
     cause = f"its values, from {values.min():.3g} to {values.max():.3g}, look like {kind} and not like logits"
-    return InputError(cause, place=name, remedy=IF_LOGITS)
+    return InputError(cause, place=name, remedy=_IF_LOGITS)
 
 
 def _read(source: Source, columns: Columns) -> Table:
@@ -160,9 +162,8 @@ def _places(table: Table, log: Answers, rows: pd.DataFrame) -> np.ndarray:
     place = match_table(log, table)
     if (unsure := place == AMBIGUOUS).any() and table.has("item_id"):
         ids = table.texts("item_id")
-        distinct = rows.assign(id=ids)[
-            ids.isin(log.item_ids[unsure]) & ids.duplicated(keep=False)
-        ].drop_duplicates()
+        repeated = ids.isin(log.item_ids[unsure]) & ids.duplicated(keep=False)
+        distinct = rows.assign(id=ids)[repeated].drop_duplicates()
         twice = rows.index.isin(distinct.index[distinct["id"].duplicated()])
         one_l1 = "; keep only the rows for the L1 of the people in the log" if table.has("L1") else ""
         _refuse(table, twice, "item_id", f"an earlier row gives this item another value{one_l1}")
