@@ -29,7 +29,8 @@ R_CALLS = {
             model: f"mirt(x, 1, '{name}', verbose=FALSE)"
             for model, name in zip(MODELS, ("Rasch", "2PL", "3PL", "gpcm"), strict=True)
         },
-        "p <- coef(fit, IRTpars=TRUE, simplify=TRUE)$items; b <- rowMeans(p[, grep('^b', colnames(p)), drop=FALSE])",
+        "p <- coef(fit, IRTpars=TRUE, simplify=TRUE)$items; "
+        "b <- rowMeans(p[, grep('^b', colnames(p)), drop=FALSE])",
     ),
     "r-tam": (
         "TAM",

@@ -42,7 +42,8 @@ def item_fit(fit: Fit) -> ItemFit:
                 found / expected,
                 noise**0.5 / expected,
             )
-    return ItemFit(squares[0], squares[1], (squares > np.maximum(MISFIT, 1 + 3 * errors)).any(axis=0))
+    high = squares > np.maximum(MISFIT, 1 + 3 * errors)
+    return ItemFit(squares[0], squares[1], high[0] | high[1])
 
 
 def observed_curves(fit: Fit, wanted: np.ndarray) -> Iterator[tuple[int, float, float, float, float]]:
