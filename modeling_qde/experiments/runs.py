@@ -16,9 +16,9 @@ from ..evaluation.weights import learned_weights
 from ..files import atomic_file
 from ..metrics.systems import baselines_among, without_intervals
 from ..model.inference import after_readers, run_batches
+from ..model.input_sources import Batch
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
-from ..model.processing_qde import Batch
 from ..model.records import ALL, HELD_OUT
 from ..training.encoding import Memo
 from ..training.fitting import fit

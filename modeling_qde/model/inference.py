@@ -31,7 +31,8 @@ from .intervals import (
     to_logit,
     why_no_interval,
 )
-from .items import Item, read_rows
+from .items import Item
+from .rows import read_rows
 
 logger = logging.getLogger(__name__)
 

@@ -21,11 +21,11 @@ from .adapters import ADAPTER_FILE, active_adapters, adapter_names, read_note, w
 from .configuration_qde import DifficultyConfig
 from .errors import InputError
 from .inference import Doubt, iter_predictions, measure_intervals
-from .items import Item, as_rows
+from .items import Item
 from .modeling_network import DifficultyNetwork
-from .modeling_network import build_encoder as build_encoder
 from .modeling_network import without_pooler as without_pooler
 from .processing_qde import HUB_OPTIONS, DifficultyProcessor
+from .rows import as_rows
 from .seen import has_seen
 
 SAMPLED_WEIGHTS = 8  # of each tensor, to notice that it has changed

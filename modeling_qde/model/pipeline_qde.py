@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .items import is_one_item
+from .rows import is_one_item
 
 OPTIONS = ("level", "precision", "allow_unknown_l1", "batch_size")
 

@@ -16,14 +16,10 @@ from transformers.dynamic_module_utils import custom_object_save
 from .configuration_qde import DifficultyConfig
 from .covariates import Covariates
 from .errors import InputError
-from .input_sources import Batch as Batch
-from .input_sources import Block as Block
 from .input_sources import Example, InputSource
-from .input_sources import NamedFeatures as NamedFeatures
-from .input_sources import text_key as text_key
-from .items import Item, as_rows, is_one_item, read_rows
+from .items import Item
+from .rows import as_rows, is_one_item, read_rows
 from .token_templates import Template
-from .token_templates import shorten as shorten
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 PART_LENGTH = 128  # tokens of a text that is read alone

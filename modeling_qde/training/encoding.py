@@ -8,9 +8,9 @@ from torch import Tensor
 from tqdm.auto import tqdm
 
 from ..model.inference import Examples, read_source, with_columns
+from ..model.input_sources import Example, InputSource
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
-from ..model.processing_qde import Example, InputSource
 from ..processes import is_writer
 from ..processes.group import shared_out
 from .recipe import Recipe
