@@ -10,7 +10,8 @@ A block's `kind` says how the head reads it:
 Saved models hold only the tensors: never change what those of an existing kind compute.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +20,7 @@ from .acceleration import derived
 from .adapters import KernelWeights
 from .configuration_qde import DifficultyConfig
 from .input_sources import Block
+from .ngrams import HASH_BITS
 
 CURVED = ("number", "vector")
 FLAT = ("linear", "covariate", "key")
@@ -67,14 +69,14 @@ class NgramWeights(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.register_buffer("hashes", torch.zeros(size, dtype=torch.int32))
+        self.register_buffer("hashes", torch.zeros(size, dtype=torch.int64))
         self.register_buffer("rarity", torch.zeros(size, dtype=torch.int8))
         self.register_buffer("weights", torch.zeros(size, dtype=torch.int8))
         self.register_buffer("step", torch.zeros(1))
 
     def look_up(self, hashes: Tensor) -> tuple[Tensor, Tensor]:
         """Each n-gram's place in the list, and its share of the item's unit vector."""
-        wanted = hashes.detach().to(self.hashes).contiguous()
+        wanted = hashes.to(self.hashes).contiguous()
         places = torch.searchsorted(self.hashes, wanted).clamp_max(len(self.hashes) - 1)
         shares = self.rarity[places] * (self.hashes[places] == wanted)
         return places, nn.functional.normalize(shares.float())
@@ -111,9 +113,16 @@ class KernelHead(nn.Module):
         self.register_buffer("steps", torch.zeros(size))  # what one unit of `points` is worth in each column
         self.register_buffer("coefficients", torch.zeros(strata + 1, points + flat))
         self.register_buffer("offsets", torch.zeros(strata + 1))
-        self.ngrams = nn.ModuleList(
-            NgramWeights(NGRAMS_PER_POINT * points) for block in blocks if block.kind == "counts"
-        )
+        tables = sum(block.kind == "counts" for block in blocks) * (2 if strata > 1 else 1)
+        self.ngrams = nn.ModuleList(NgramWeights(NGRAMS_PER_POINT * points) for _ in range(tables))
+
+    def ngram_inputs(self, inputs: Tensor, strata: Tensor) -> Iterator[tuple[NgramWeights, Tensor, bool]]:
+        """Each table, the hashes that it reads, and whether they are those of n-grams within a stratum."""
+        plain = [hashes.long() for _, hashes in of_kinds(self.blocks, inputs, ["counts"])]
+        tags = strata.to(inputs.device)[:, None] + 1
+        tagged = [(hashes + (tags << HASH_BITS)) * (hashes * tags > 0) for hashes in plain]
+        for number, (table, hashes) in enumerate(zip(self.ngrams, plain + tagged, strict=False)):
+            yield cast(NgramWeights, table), hashes, number >= len(plain)
 
     def _precise(self, values: Tensor) -> Tensor:
         # Unless the head is exact, its coefficients are large and of both signs, and single precision would
@@ -160,8 +169,8 @@ class KernelHead(nn.Module):
         for stratum in set(strata.tolist()) - {-1}:
             members = (strata == stratum).nonzero()[:, 0]
             total = total.index_add(0, members, process(stratum, WITHIN, members))
-        for ngrams, (_, hashes) in zip(self.ngrams, of_kinds(self.blocks, inputs, ["counts"]), strict=True):
-            total = total + self._precise(ngrams(hashes))
+        for table, hashes, _ in self.ngram_inputs(inputs, strata):
+            total = total + self._precise(table(hashes))
         return total.to(inputs.dtype).to(inputs.device)
 
 

@@ -13,7 +13,7 @@ import torch
 from .input_sources import Block, Example, InputSource
 from .items import QuestionItem
 
-HASHES = 2**24 - 1  # so that a float32 holds each exactly
+HASH_BITS = 24  # so that a float32 holds each exactly
 ITEM_NGRAMS = 1024  # of each kind. A longer item keeps those with the lowest hashes, a fair sample.
 NGRAM_FAMILIES = 3  # that must use an n-gram before a model keeps any trace of it
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"  # scripts that are read letter by letter
@@ -27,7 +27,7 @@ def _plain(text: str) -> str:
 
 
 def _hashed(ngrams: Iterable[str]) -> list[int]:
-    return sorted({zlib.crc32(ngram.encode(errors="replace")) % HASHES + 1 for ngram in ngrams})
+    return sorted({zlib.crc32(ngram.encode(errors="replace")) % (2**HASH_BITS - 1) + 1 for ngram in ngrams})
 
 
 def word_ngrams(texts: Iterable[str]) -> list[int]:

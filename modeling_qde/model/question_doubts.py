@@ -12,7 +12,7 @@ from .ngrams import NGRAM_FAMILIES, WORD, letter_ngrams
 COMMON_NGRAMS = 2000
 BITS = 2**15  # of the mask in which they are kept. Many n-grams share each bit.
 RARE = 0.01  # the share of a bank's own items that may be called unlike it
-MARGIN = 0.85
+MARGIN = 0.9
 LENGTH_FACTOR = 3
 SHAPES = {
     "open": "it has no choices",

@@ -15,7 +15,7 @@ from torch import Tensor
 from .kernel_rows import KernelData
 
 SAMPLE_ROWS = 1200  # from which variances are learned
-VARIANCE_STEPS = 10
+VARIANCE_STEPS = 16
 CHUNK_ROWS = 1024
 NOISE_FLOOR = 0.01  # which keeps single precision enough
 FIRMNESS = 2.0

@@ -1,6 +1,7 @@
 """The terms of a kernel head's process, each of which keeps only weights that were summed over many rows."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 from scipy import sparse
@@ -8,18 +9,18 @@ from torch import Tensor
 
 from ..model.adapters import KernelWeights
 from ..model.input_sources import Block
-from ..model.kernel import SHARED, WITHIN, KernelHead, NgramWeights, flat_columns, of_kinds
+from ..model.kernel import SHARED, WITHIN, KernelHead, NgramWeights, flat_columns
 from ..model.ngrams import NGRAM_FAMILIES
 from .kernel_rows import KernelData
 from .kernel_solver import CHUNK_ROWS, FIRMNESS, Term
 
 FEWEST_FAMILIES = 20  # whose vectors may be summed into stored weights
+NGRAM_VARIANCE = 0.04
 BASIS_POINTS = 2048
 DENSE_NGRAMS = 1024  # the commonest, whose products are faster written out
 # For each kind of block: the starting variance of its shared term and of each stratum's, and their firmness.
 PRIORS = {
-    "linear": (0.08, 0.06, FIRMNESS),
-    "counts": (0.08, 0.0, FIRMNESS),
+    "linear": (0.05, 0.07, 0.7),
     "covariate": (0.02, 0.002, 0.1),  # most are of no use, and a few explain nearly all
     "curve": (0.005, 0.0, 0.1),
 }
@@ -145,19 +146,22 @@ def flat_terms(head: KernelHead, target: KernelWeights | KernelHead, data: Kerne
 
 
 def ngram_terms(head: KernelHead, data: KernelData) -> Iterator[Term]:
-    for table, (_, hashes) in zip(head.ngrams, of_kinds(head.blocks, data.inputs, ["counts"]), strict=True):
-        if _list_common(table, hashes.long(), data.families):
+    for table, hashes, by_stratum in head.ngram_inputs(data.inputs, data.strata):
+        if _list_common(table, hashes, data.families):
             places, shares = (found.cpu() for found in table.look_up(hashes))
             rows, columns = shares.nonzero(as_tuple=True)
             cells = shares[rows, columns].numpy(), (rows.numpy(), places[rows, columns].numpy())
             matrix = sparse.csr_array(cells, shape=(len(data), len(table.hashes)))
+            keep = partial(_keep_rounded, table, torch.zeros(len(table.hashes)))
+            yield Term(SparseColumns(matrix), keep, NGRAM_VARIANCE, by_stratum)
 
-            def keep(weights: Tensor, row: int, table: NgramWeights = table) -> None:
-                # In full precision, a weight could be split into the shares of its few rows.
-                table.step.fill_(weights.abs().max().clamp_min(1e-12) / 127)
-                table.weights.copy_((weights / table.step.cpu()).round())
 
-            yield Term(SparseColumns(matrix), keep, PRIORS["counts"][0])
+def _keep_rounded(table: NgramWeights, total: Tensor, weights: Tensor, row: int) -> None:
+    """In full precision, an n-gram's weight could be split into the shares of its few rows."""
+    total += weights
+    step = float(total.abs().max().clamp_min(1e-12)) / 127
+    table.step.fill_(step)
+    table.weights.copy_((total / step).round())
 
 
 def _list_common(table: NgramWeights, hashes: Tensor, families: Tensor) -> int:
