@@ -1,5 +1,6 @@
 """The terms of a kernel head's process, each of which keeps only weights that were summed over many rows."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -88,6 +89,11 @@ def offset_terms(target: KernelWeights | KernelHead, data: KernelData, variance:
     return [overall, Term(ones, keep, variance, by_stratum=True, firmness=FIRMNESS / 4, reads_text=False)]
 
 
+def basis_places(head: KernelHead) -> Tensor:
+    """An even sample of the points, on which the kernels are approximated."""
+    return torch.arange(0, len(head.points), math.ceil(len(head.points) / BASIS_POINTS))
+
+
 def kernel_terms(
     head: KernelHead, target: KernelWeights | KernelHead, data: KernelData, variances: Tensor
 ) -> Iterator[Term]:
@@ -103,7 +109,7 @@ def kernel_terms(
         families = _family_counts(data, kernel == WITHIN)
         budget = families * data.start.weights_per_family / (1 if kernel == SHARED else 2)
         allowed = budget.clamp_max(BASIS_POINTS).floor() * (families >= FEWEST_FAMILIES * (kernel == WITHIN))
-        places = torch.arange(0, len(head.points), -(-len(head.points) // BASIS_POINTS))
+        places = basis_places(head)
         among = head.similarities(head.locations(places), kernel, places).cpu().double()
         values, vectors = (found.flip(-1) for found in torch.linalg.eigh(among))
         width = min(int(allowed.max()), int((values > 1e-6 * values[0]).sum()))
