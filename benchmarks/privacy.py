@@ -18,8 +18,8 @@ import torch
 
 import dataset_scripts
 from modeling_qde import adapt, load_model
-from modeling_qde.files import read_items
 from modeling_qde.cli.terminal import print_table
+from modeling_qde.files import read_items
 from modeling_qde.model.inference import run_batches
 from modeling_qde.model.kernel import SHARED, WITHIN, flat_columns
 from modeling_qde.training.encoding import encode
@@ -68,7 +68,7 @@ def matched_filter(head, coefficients, kernel, inputs, reference):
 
 
 @torch.no_grad()
-def recovered(model, versions, reference, recipe, memo=None, base=None):
+def recovered(model, versions, reference, recipe, memo, base):
     """For each attack, the share of items whose first, true version it picks. `base` is an adapter's."""
     items = [item for group in versions for item in group]
     form = model.config.forms[items[0].form]
@@ -87,7 +87,8 @@ def recovered(model, versions, reference, recipe, memo=None, base=None):
     offsets = curved - head.center
     labels = (torch.tensor([item.label for item in items]) - model.config.label_mean) / model.config.label_std
     scores = {
-        "points": -((offsets @ whitened(head.points * head.steps.double())) * offsets).sum(1),
+        "nearest": head.similarities(curved, SHARED).amax(1),
+        "span": -((offsets @ whitened(head.points * head.steps.double())) * offsets).sum(1),
         "centre": (curved - usual) @ whitened(head.curved(known) - usual) @ (head.center - usual),
         "weights": filtered.abs(),
         "label": -(head(inputs, strata) - labels).abs(),
@@ -100,6 +101,7 @@ def recovered(model, versions, reference, recipe, memo=None, base=None):
 def gaps(model, trained, others, recipe, memo=None, base=None):
     """How many points better each attack does on the `trained` items than on `others`."""
     outside, reference = others[:TRIED], others[TRIED:][:REFERENCE]
+    memo = {} if memo is None else memo
     inside, outside = (
         recovered(
             model,

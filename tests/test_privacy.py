@@ -15,6 +15,7 @@ from modeling_qde.model.ngrams import letter_ngrams, word_ngrams
 from modeling_qde.model.seen import has_seen, with_items
 from modeling_qde.pretrained.secrecy import gives_away
 from modeling_qde.training.fitting import fit
+from modeling_qde.training.kernel_rows import STARTS
 from modeling_qde.training.recipe import load_recipe
 
 OLD = Path(__file__).parent / "saved" / "format-1"
@@ -23,17 +24,29 @@ LIMIT = 15  # points
 SIZES = [120, 700, 3000]
 
 
+@pytest.fixture(autouse=True)
+def quick_fits(monkeypatch):
+    """None of these changes what kind of weights are stored, or how many."""
+    monkeypatch.setitem(STARTS, "vocabulary", replace(STARTS["vocabulary"], relevance_steps=4))
+    monkeypatch.setattr("modeling_qde.training.kernel.SHARE_ROWS", 1000)
+    monkeypatch.setattr("modeling_qde.training.kernel.SAMPLE_ROWS", 400)
+
+
 def questions(count, seed=0):
     rows = [row for row in question_rows(3 * count, seed) if len(row["choices"]) == 4][:count]
     return [row | {"key": random.Random(row["item_id"]).choice("ABCD")} for row in rows]
 
 
 def words(count, seed=0, l1="es"):
-    return read_items(vocabulary_rows(count, [l1], seed), labelled=True)
+    """Items of a word alone, whose presence in the bank is all there is to find."""
+    bank = read_items(vocabulary_rows(count, [l1], seed), labelled=True)
+    noise = random.Random(seed)  # so that, as in a real bank, a label does not follow from the word
+    items = [replace(item.reduced("word_only"), label=item.label + noise.gauss(0, 1)) for item in bank.items]
+    return replace(bank, items=items)
 
 
 def word_recipe(encoder, **settings):
-    quick = {"epochs": 0, "lora_rank": 0, "kernel_points": 256, "rival_words": 100, "readers": ["encoder"]}
+    quick = {"epochs": 0, "lora_rank": 0, "kernel_points": 256, "readers": []}
     return load_recipe("vocabulary", encoder=encoder, **quick | settings)
 
 
@@ -48,34 +61,31 @@ def test_keys_are_no_more_recoverable_than_those_of_other_questions(size, encode
 def test_target_words_are_no_more_recoverable_than_those_of_other_items(size, encoders, tmp_path):
     bank, recipe, memo = words(size), word_recipe(encoders()), {}
     assert (
-        gaps(fit(bank, recipe, tmp_path, memo=memo), bank.items, words(700, 1).items, recipe, memo).max()
+        gaps(fit(bank, recipe, tmp_path, memo=memo), bank.items, words(500, 1).items, recipe, memo).max()
         < LIMIT
     )
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_an_adapter_does_not_give_away_its_target_words(size, lexical_model, encoders, tmp_path):
-    bank, others = words(size, 2, "fr"), words(700, 3, "fr").items
-    adapt(bank, tmp_path / "fr", model=lexical_model, epochs=0.1)
+    bank, others = words(size, 2, "fr"), words(500, 3, "fr").items
+    adapt(bank, tmp_path / "fr", model=lexical_model)
     merged, base = load_model(tmp_path / "fr"), load_model(lexical_model)
     assert gaps(merged, bank.items, others, word_recipe(encoders()), base=base).max() < LIMIT
 
 
-@pytest.mark.parametrize(
-    ("name", "trained", "others", "attack"),
-    [
-        ("question", question_rows(80), question_rows(900, seed=1), "points"),
-        ("vocabulary", vocabulary_rows(40, seed=0), vocabulary_rows(300, seed=1), "hashes"),
-    ],
-    ids=["keys", "words"],
-)
-def test_the_attacks_work_on_the_models_of_0_3_0(name, trained, others, attack, encoders):
-    trained, others = (
-        read_items([row for row in rows if len(row.get("choices", "ABCD")) == 4], labelled=True).items
-        for rows in (trained, others)
+def test_the_attacks_recover_the_keys_of_a_model_of_0_3_0(encoders):
+    trained = read_items([row for row in question_rows(80) if len(row["choices"]) == 4], labelled=True).items
+    others, recipe = (
+        read_items(questions(300, seed=1), labelled=True).items,
+        load_recipe("question", encoder=encoders()),
     )
-    recipe = load_recipe(name, encoder=encoders())
-    assert gaps(load_model(OLD / name), trained, others, recipe)[attack] > 2 * LIMIT
+    assert gaps(load_model(OLD / "question"), trained, others, recipe)["span"] > 2 * LIMIT
+
+
+def test_the_attacks_recover_words_where_rows_are_kept(encoders, tmp_path):
+    bank, recipe = words(120), word_recipe(encoders(), public_data=True)
+    assert gaps(fit(bank, recipe, tmp_path), bank.items, words(500, 1).items, recipe)["nearest"] > 2 * LIMIT
 
 
 def test_other_keys_change_only_a_few_stored_numbers(encoders, tmp_path, monkeypatch):
@@ -109,7 +119,7 @@ def test_wording_that_under_three_families_use_leaves_no_trace(encoders, tmp_pat
 
 def test_words_without_a_context_are_recognised_only_as_a_set():
     config = new_model().config
-    items = [item.reduced("word_only") for item in words(200).items]
+    items = words(200).items
     seen = with_items(torch.empty(0), config, items[:150], items[150:180])
     assert all(has_seen(seen, config, items[:180][::-1]))
     assert all(has_seen(seen, config, items[150:180]))
@@ -120,7 +130,7 @@ def test_words_without_a_context_are_recognised_only_as_a_set():
 
 def test_an_item_is_recognised_whatever_its_key_or_word():
     question, word = read_items(questions(1)).items[0], words(1).items[0]
-    word = replace(word, L1_context="la casa es grande")
+    word = replace(word, L1_source_word="casa", L1_context="la casa es grande")
     config = new_model().config
     seen = with_items(torch.empty(0), config, [question, word])
     changed = [

@@ -7,10 +7,9 @@ from modeling_qde import load_model
 from modeling_qde.files import read_items
 from modeling_qde.model.question_doubts import describe_bank, question_doubts
 
-ENGLISH = (
-    "which what following explains reason people government trade between during period power states change "
-    "because river market price workers country write describe important result increase"
-).split()
+TEXT = """which what following explains reason people government trade between during period power states
+change because river market price workers country write describe important result increase"""
+ENGLISH = TEXT.split()
 
 
 def english(count, seed):

@@ -17,7 +17,7 @@ from .kernel_terms import flat_blocks, flat_terms, kernel_terms, ngram_terms, of
 
 FOLDS = 5
 SHARE_ROWS, EXACT_SHARE_ROWS = 6400, 20_000  # the most that are solved at once
-LEARNED_FIRMNESS = 30.0  # of variances that were fitted along with the relevances, on many samples
+KERNEL_FIRMNESS = 30.0  # of the variances that go with the relevances
 KEY_VARIANCE = 0.002  # the least that is expected of each number that depends on the key
 
 Folds = Sequence[Sequence[int]]
@@ -45,9 +45,7 @@ def fit_head(head: KernelHead, data: KernelData, seed: int, folds: Folds = ()) -
         tensor.zero_()
     generator = torch.Generator().manual_seed(seed)
     variances = place_points(head, data, generator)
-    terms = [*kernel_terms(head, head, data, variances)]
-    if data.start.relevance_steps:
-        terms = [replace(term, firmness=LEARNED_FIRMNESS) for term in terms]
+    terms = [replace(term, firmness=KERNEL_FIRMNESS) for term in kernel_terms(head, head, data, variances)]
     terms += [*offset_terms(head, data, float(variances[2])), *flat_terms(head, head, data)]
     terms += ngram_terms(head, data)
     numbers = _fold_numbers(data, folds, generator)

@@ -23,7 +23,7 @@ class Start:
 STARTS = {
     "vocabulary": Start(0.05, 0.223, 150, (1.0, 0.135, 0.135, 0.082, 0.223), weights_per_family=0.4),
     # A question bank's text says too little to show which of its numbers matter.
-    "question": Start(0.15, 0.15, 0, (0.15, 0.06, 0.2, 0.15, 0.4)),
+    "question": Start(0.15, 0.15, 0, (0.08, 0.04, 0.15, 0.2, 0.3)),
 }
 
 

@@ -16,15 +16,19 @@ from .kernel_rows import KernelData
 from .kernel_solver import CHUNK_ROWS, FIRMNESS, Term
 
 FEWEST_FAMILIES = 20  # whose vectors may be summed into stored weights
-NGRAM_VARIANCE = 0.04
+NGRAM_VARIANCE = 0.05
+# A bank shows how much its text says, but only a large one shows which input says it. Variances that were
+# free to move would learn noise, and flatter the held-out errors.
+TEXT_FIRMNESS = 15.0
 BASIS_POINTS = 2048
 DENSE_NGRAMS = 1024  # the commonest, whose products are faster written out
 # For each kind of block: the starting variance of its shared term and of each stratum's, and their firmness.
 PRIORS = {
-    "linear": (0.05, 0.07, 0.7),
+    "linear": (0.05, 0.05, TEXT_FIRMNESS),
     "covariate": (0.02, 0.002, 0.1),  # most are of no use, and a few explain nearly all
     "curve": (0.005, 0.0, 0.1),
 }
+EMPHASIS = {"stem_meaning": 1.6, "stem_form": 1.2, "choices_meaning": 0.5, "choices_form": 0.7}
 
 
 class Columns:
@@ -148,7 +152,9 @@ def flat_terms(head: KernelHead, target: KernelWeights | KernelHead, data: Kerne
             enough = _family_counts(data, by_stratum) >= FEWEST_FAMILIES * (reads_text or by_stratum)
             if variance and enough.any() and (several or not by_stratum):
                 allowed = features if enough.all() else Columns(features.matrix * enough[:, None])
-                yield Term(allowed, keep, variance, by_stratum, firmness, reads_text)
+                yield Term(
+                    allowed, keep, variance * EMPHASIS.get(block.name, 1), by_stratum, firmness, reads_text
+                )
 
 
 def ngram_terms(head: KernelHead, data: KernelData) -> Iterator[Term]:
@@ -159,7 +165,7 @@ def ngram_terms(head: KernelHead, data: KernelData) -> Iterator[Term]:
             cells = shares[rows, columns].numpy(), (rows.numpy(), places[rows, columns].numpy())
             matrix = sparse.csr_array(cells, shape=(len(data), len(table.hashes)))
             keep = partial(_keep_rounded, table, torch.zeros(len(table.hashes)))
-            yield Term(SparseColumns(matrix), keep, NGRAM_VARIANCE, by_stratum)
+            yield Term(SparseColumns(matrix), keep, NGRAM_VARIANCE, by_stratum, TEXT_FIRMNESS)
 
 
 def _keep_rounded(table: NgramWeights, total: Tensor, weights: Tensor, row: int) -> None:
