@@ -157,7 +157,7 @@ def iter_predictions(
         routes: dict[str | None, list[Item]] = {}
         for item in dict.fromkeys(items):
             routes.setdefault(adapters.get(item.stratum), []).append(item)
-        results = {}
+        results: dict[Item, dict[str, Any]] = {}
         for adapter, routed in routes.items():
             with _lock(model), using_adapter(model, adapter):
                 model.check_weights()

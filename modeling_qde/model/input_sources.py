@@ -80,6 +80,6 @@ class NamedFeatures(InputSource):
     def blocks(self) -> list[Block]:
         return [Block(name, for_network=True) for name in self.config.features]
 
-    def encode(self, items: Sequence[Item], processor: "DifficultyProcessor") -> list[Example]:
+    def encode(self, items: Sequence[Any], processor: "DifficultyProcessor") -> list[Example]:
         names = self.config.features
         return [{self.name: [float(found[name]) for name in names]} for found in map(self.measure, items)]

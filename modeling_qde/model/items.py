@@ -50,7 +50,8 @@ class Item:
         cells.require(*cls.required)
         return cls(
             **cls._read_fields(cells),
-            **{name: cells.text(name) or None for name in ("item_id", "family") if name in cells},
+            item_id=cells.text("item_id") or None,
+            family=cells.text("family") or None,
             covariates=tuple((name, cells.text(name)) for name in covariates),
         )
 

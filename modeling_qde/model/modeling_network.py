@@ -4,7 +4,7 @@ import copy
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -111,7 +111,10 @@ class DifficultyNetwork(PreTrainedModel):
     def heads(self) -> dict[str, KernelHead]:
         if not self.config.kernel_points:
             return {}
-        return {self.config.served_forms[0]: self.kernel_head, **self.kernel_heads}
+        return {
+            self.config.served_forms[0]: self.kernel_head,
+            **cast(dict[str, KernelHead], self.kernel_heads),
+        }
 
     def blocks_of(self, form: str) -> list[Block]:
         """The blocks that an item of that form has."""

@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import torch
 from torch import Tensor
@@ -34,6 +34,8 @@ COMMON_INPUTS = (
     "pos_ids",
     "trust",
 )
+COMMON_SOURCES: tuple[type[InputSource], ...] = (Covariates,)
+SomeItem = TypeVar("SomeItem", bound=Item)
 MASKS = {"input_ids": "attention_mask", "part_ids": "part_mask"}
 
 
@@ -67,7 +69,7 @@ class DifficultyProcessor:
     def sources_of(cls, config: DifficultyConfig) -> list[InputSource]:
         sources = (
             kind(config)
-            for kind in (*cls.source_types, Covariates)
+            for kind in cls.source_types + COMMON_SOURCES
             if config.reads_text or not kind.reads_text
         )
         return [source for source in sources if source.blocks()]
@@ -81,11 +83,11 @@ class DifficultyProcessor:
         """What the network reads of each item, and whether it is `truncated`."""
         raise NotImplementedError
 
-    def prepare(self, item: Any) -> Item:
+    def prepare(self, item: Any) -> Any:
         """The item in the words that this kind of model reads."""
         return item
 
-    def as_read(self, item: Item) -> Item:
+    def as_read(self, item: SomeItem) -> SomeItem:
         """The prepared item, less the fields that the model was not trained to read."""
         if item.form not in self.config.forms:
             raise InputError(self.lacking(item), place=item.title)
@@ -136,7 +138,7 @@ class DifficultyProcessor:
     def input_names(cls) -> list[str]:
         """Every key that a batch can have."""
         of_sources = (
-            name for kind in (*cls.source_types, Covariates) for name in (kind.name, *kind.input_names)
+            name for kind in cls.source_types + COMMON_SOURCES for name in (kind.name, *kind.input_names)
         )
         return list(dict.fromkeys((*COMMON_INPUTS, *of_sources)))
 

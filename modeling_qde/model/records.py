@@ -59,7 +59,8 @@ class Run:
     def from_json(cls, record: Mapping[str, Any]) -> Self:
         known = {part.name: record[part.name] for part in fields(cls) if record.get(part.name) is not None}
         known["dataset"] = Origin.parse(record.get("dataset"))
-        return cls(**known | ({"base": cls.from_json(record["base"])} if "base" in known else {}))
+        known["base"] = record.get("base") and cls.from_json(record["base"])
+        return cls(**known)
 
     def to_json(self) -> dict[str, Any]:
         record = vars(self) | {"dataset": str(self.dataset), "base": self.base and self.base.to_json()}

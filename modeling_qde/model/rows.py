@@ -15,7 +15,7 @@ def is_one_item(given: object, kind: type[Item]) -> bool:
     if not isinstance(given, Mapping):
         return isinstance(given, str) or is_item(given)
     cell = Row(given).cells.get(header_key(kind.required[0]), [""])[0]
-    return not (isinstance(cell, list | tuple) or getattr(cell, "ndim", 0))
+    return not (isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0)
 
 
 def as_rows(given: Any, kind: type[Item]) -> Iterable[Any]:

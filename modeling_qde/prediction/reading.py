@@ -17,7 +17,7 @@ def reading_options(model: "Name | DifficultyModel | None", labelled: bool = Fal
     if isinstance(model, str | os.PathLike):
         config = _read_json(model, "config.json") or _read_json(_base_of(model), "config.json")
     else:
-        config = {} if model is None else vars(model.config)
+        config = {} if model is None else dict(vars(model.config))
     covariates = [column["name"] for column in config.get("covariates", ())]
     label = config.get("label_options", {}) if labelled else {}
     return {"remembered": config.get("columns"), "covariates": covariates, **label}

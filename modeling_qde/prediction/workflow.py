@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -134,7 +133,12 @@ def predict_in_parts(
         check_items(loaded, some, allow_unknown_l1)
     nearest = None if known is None else Neighbours(loaded, known, neighbours, precision)
     options: dict[str, Any] = {"level": level, "precision": precision, "allow_unknown_l1": allow_unknown_l1}
-    work = partial(iter_predictions, loaded, explained=set(), **options)
+    explained: set[str] = set()
+
+    def work(chunk: Sequence[Item]) -> Iterator[dict[str, Any]]:
+        # Not the model's method, which is an earlier release's if it came with the code in its folder.
+        return iter_predictions(loaded, chunk, explained=explained, **options)
+
     with _progress(total=total) as bar:
         for part in parts():
             rows: list[dict[str, Any]] = []

@@ -50,7 +50,7 @@ def encode(model: DifficultyModel, items: list[Item], recipe: Recipe, memo: Memo
         if source.runs_encoder and not (source.follows_network and recipe.epochs):
             known = {} if memo is None else memo.setdefault((recipe.encoder, source.name), {})
             new = {key: example for key, example in zip(keys, examples, strict=True) if key not in known}
-            known |= zip(new, _read(model, source, list(new.values()), recipe.precision), strict=True)
+            known.update(zip(new, _read(model, source, list(new.values()), recipe.precision), strict=True))
             examples = with_columns(examples, source, map(known.__getitem__, keys))
     return Encoded(items, examples)
 

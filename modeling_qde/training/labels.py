@@ -22,7 +22,7 @@ def label_limit(bank: Bank) -> int:
 
 def as_learned(bank: Bank) -> Bank:
     """The bank with shares as logits, and a `label_se` wherever a count of answers implies one."""
-    limit, spread = label_limit(bank), pstdev(item.label for item in bank.items)
+    limit, spread = label_limit(bank), pstdev(item.label or 0.0 for item in bank.items)
 
     def learned(item: Any) -> Item:
         label = to_logit(item.label, limit)
