@@ -42,6 +42,7 @@ def test_the_card_reports_what_was_measured(encoders, tmp_path):
     assert f"| all | 30 | {found['validation', 'all', 'rmse']:.3f} |" in card.text
     assert "higher is harder" in card.text and "no substitute for calibration" in card.text
     assert (card.data.license, card.data.base_model, card.data.language) == (None, None, None)
+    assert "stores no training item" in card.text and "by heart" not in card.text
     assert not any(row["question"] in card.content for row in rows + new)
 
 
@@ -56,6 +57,7 @@ def test_items_that_chose_the_epoch_are_named_as_such(vocabulary_model, dataset,
     assert {result.dataset_split for result in card.data.eval_results} == {split}
     assert all("also chose the epoch" in result.dataset_name for result in card.data.eval_results)
     assert "coverage was not measured" in card.text and "higher is easier" in card.text
+    assert "learned items by heart" in card.text
     assert card.data.language == ["en", "de", "es"]
 
 
