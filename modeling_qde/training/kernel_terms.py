@@ -123,7 +123,7 @@ def kernel_terms(
         )
         matrix = torch.cat([(similarities @ basis).float() for similarities in found])
         matrix *= torch.arange(width) < allowed[:, None]
-        keep = _keeper(target, places, lambda weights, basis=basis: basis @ weights.double())
+        keep = _keeper(target, places, basis.matmul)
         yield Term(Columns(matrix), keep, float(variances[kernel]), kernel == WITHIN)
 
 
@@ -147,7 +147,7 @@ def flat_terms(head: KernelHead, target: KernelWeights | KernelHead, data: Kerne
             continue
         scale *= spread
         features, (*variances, firmness) = Columns((values - centre) / scale), PRIORS[block.kind]
-        keep = _keeper(target, place, lambda weights, scale=scale: weights / scale, centre)
+        keep = _keeper(target, place, scale.reciprocal().mul, centre)
         for by_stratum, variance in zip((False, True), variances, strict=True):
             enough = _family_counts(data, by_stratum) >= FEWEST_FAMILIES * (reads_text or by_stratum)
             if variance and enough.any() and (several or not by_stratum):
@@ -201,7 +201,7 @@ def _keeper(
     centre: Tensor | None = None,
 ) -> Callable[[Tensor, int], None]:
     def keep(weights: Tensor, row: int) -> None:
-        coefficients = convert(weights).float()
+        coefficients = convert(weights.double()).float()
         target.coefficients[row, place] += coefficients.to(target.coefficients.device)
         if centre is not None:
             target.offsets[row] -= float(coefficients @ centre)
