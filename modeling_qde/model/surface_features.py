@@ -89,5 +89,6 @@ def keyed_features(item: QuestionItem) -> dict[str, float]:
 
 
 class SurfaceFeatures(NamedFeatures):
-    def measure(self, item: QuestionItem) -> dict[str, float]:
-        return keyed_features(item) if "keys" in self.config.features else blind_features(item)
+    @staticmethod
+    def measure(item: QuestionItem) -> dict[str, float]:
+        return keyed_features(item) | blind_features(item)
