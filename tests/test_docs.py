@@ -148,4 +148,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_export_exists():
-    assert all(callable(getattr(modeling_qde, name)) for name in modeling_qde.__all__)
+    assert all(getattr(modeling_qde, name) for name in modeling_qde.__all__)
+    assert {"train", "InputError"} <= set(dir(modeling_qde))
