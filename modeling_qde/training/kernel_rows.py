@@ -18,10 +18,15 @@ class Start:
     # Where the inputs show the answer, a head may keep only so many weights for each family that trained it.
     # With more, they could be solved for the rows.
     weights_per_family: float = math.inf
+    # Whether only rows with one id share an error, as one sense of a word does across L1s. A secret bank's
+    # rows stay in their families, by which its weights are counted.
+    errs_by_id: bool = False
 
 
 STARTS = {
-    "vocabulary": Start(0.05, 0.223, 150, (1.0, 0.135, 0.135, 0.082, 0.223), weights_per_family=0.4),
+    "vocabulary": Start(
+        0.05, 0.223, 150, (1.0, 0.135, 0.135, 0.082, 0.223), weights_per_family=0.4, errs_by_id=True
+    ),
     # A question bank's text says too little to show which of its numbers matter.
     "question": Start(0.15, 0.15, 0, (0.08, 0.04, 0.15, 0.2, 0.3)),
 }
