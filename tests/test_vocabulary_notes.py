@@ -9,6 +9,7 @@ from tiny import values, vocabulary_rows
 from modeling_qde import load_model, train
 from modeling_qde.model.headwords import headword
 from modeling_qde.model.items import VocabularyItem
+from modeling_qde.model.meaning_reader import FINE_MEASURES, MEASURES, RIVAL_MEASURES
 from modeling_qde.model.vocabulary_doubts import find_doubts, find_typical
 from modeling_qde.pretrained.packaged import table_words
 
@@ -55,7 +56,7 @@ def test_a_prompt_that_copies_the_word_is_no_prompt(model, context):
     [
         ({"en_target_word": "???"}, "No estimate", "no letters"),
         ({"en_target_word": "thank you"}, "No estimate", "phrase"),
-        ({"en_target_word": "florbation"}, "No estimate", "no word list"),
+        ({"en_target_word": "florbation"}, "No estimate", "misspelt"),
         ({"en_target_word": "beautifull"}, "No interval", "dictionary"),
         (
             {"en_target_word": "beautifull", "L1_source_word": "", "L1_context": ""},
@@ -64,6 +65,7 @@ def test_a_prompt_that_copies_the_word_is_no_prompt(model, context):
         ),
         ({"en_target_word": "T-shirt"}, "No interval", "hyphen"),
         ({"L1_source_word": "房子"}, "No interval", "L1"),
+        ({"en_target_word": "home", "L1_source_word": "house"}, "No interval", "L1"),
         ({"L1_context": "Mi casa (house)."}, "No interval", "shows the English word"),
     ],
 )
@@ -97,15 +99,14 @@ def test_a_form_reads_no_column_that_depends_on_what_it_lacks(model):
 
 
 def test_about_the_stated_share_of_like_items_is_doubted_and_a_misfit_always():
-    generator, names = (
-        torch.Generator().manual_seed(0),
-        ("source_fit", "context_token_fit", "context_token_source"),
-    )
-    items = [VocabularyItem.from_row(HOUSE)] * 4000
-    trained, new = (
-        {f"reader_0_{name}": torch.randn(4000, generator=generator) for name in names} for _ in "ab"
-    )
+    generator, items = torch.Generator().manual_seed(0), [VocabularyItem.from_row(HOUSE)] * 4000
+    names = [f"reader_0_{name}" for name in MEASURES + RIVAL_MEASURES + FINE_MEASURES]
+    trained, new = ({name: torch.randn(4000, generator=generator) for name in names} for _ in range(2))
     typical = find_typical(items, items, trained)
     assert 0.005 < sum(map(bool, find_doubts(typical, items, items, new))) / 4000 < 0.02
-    misfit = {name: torch.tensor([0.0 if "token_source" in name else -3.0]) for name in new}
-    assert "does not seem to mean" in next(find_doubts(typical, items[:1], items[:1], misfit)).reason
+    for ending, value, reason in (
+        ("fit", -3.0, "does not seem to mean"),
+        ("gap", 3.0, "another English word"),
+    ):
+        misfit = {name: torch.tensor([value * name.endswith(ending)]) for name in names}
+        assert reason in next(find_doubts(typical, items[:1], items[:1], misfit)).reason

@@ -8,13 +8,14 @@ from pathlib import Path
 import lemminflect
 
 from ..model.word_features import Features
-from ..model.word_lists import zipf
+from ..model.word_lists import RAREST_ZIPF, zipf
 
 PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 SENSE_TYPES = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
 SPELLING_LISTS = ("american-english-large", "british-english-large")
-RAREST_HEADWORD = 1.8  # Zipf frequency: about one occurrence in 16 million words
-RAREST_OTHER = 3.0  # for inflected forms, and for words with a capital such as Monday and Italian
+RAREST_OTHER = (
+    3.0  # the Zipf frequency of inflected forms, and of words with a capital such as Monday and Italian
+)
 
 
 def _wordnet_words(share: Path) -> Iterator[str]:
@@ -44,7 +45,7 @@ def choose_words(share: Path) -> list[str]:
     return [
         word
         for word, frequency in zipf("en").items()
-        if frequency >= RAREST_HEADWORD
+        if frequency >= RAREST_ZIPF
         and word.isascii()
         and word.replace("'", "").isalpha()
         and belongs(word, frequency)

@@ -138,4 +138,4 @@ class MmBertForDifficultyWithPOS(DifficultyModel):
     def total_loss(self, squared_error: Tensor, pos_logits: Tensor | None, batch: Batch) -> Tensor:
         if pos_logits is None:
             return squared_error
-        return self.task_loss(squared_error, pos_logits, batch.get("pos_ids"))
+        return self.task_loss(squared_error, pos_logits, batch.get("pos_ids", batch.get("pos_labels")))

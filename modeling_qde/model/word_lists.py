@@ -13,6 +13,7 @@ from itertools import islice, repeat
 from typing import Any
 
 LEXICAL_LIBRARIES = ("wordfreq", "rapidfuzz", "cefrpy", "lemminflect")
+RAREST_ZIPF = 1.8  # of the word table: about one occurrence in 16 million words
 COMMON_ZIPF = 2.5  # about one occurrence in three million words
 
 
