@@ -30,7 +30,7 @@ def open_base(name: str | os.PathLike[str] | None) -> tuple[DifficultyModel, dic
         raise InputError(f"{name} is a question model; adapters are for vocabulary models")
     folder = Path(model.name_or_path)
     place = str(folder.resolve()) if folder.is_dir() else model.name_or_path
-    return model, {"name": place, "id": model.config.base_id, "is_default": name is None}
+    return model, {"name": place, "id": model.config.base_id}
 
 
 def save_adapter(adapted: PeftModel, folder: Path, base: dict[str, Any]) -> None:
@@ -40,7 +40,6 @@ def save_adapter(adapted: PeftModel, folder: Path, base: dict[str, Any]) -> None
     facts = {
         "format_version": FORMAT_VERSION,
         "base_id": base["id"],
-        "base_is_default": base["is_default"],
         "record": adapted.config.record,
         "seen": adapted.seen.tolist(),
     }

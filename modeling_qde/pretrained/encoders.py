@@ -10,7 +10,8 @@ from transformers.initialization import no_init_weights
 
 from ..model.configuration_qde import DifficultyConfig
 from ..model.errors import InputError
-from ..model.modeling_base import DifficultyModel, without_pooler
+from ..model.modeling_base import DifficultyModel
+from ..model.modeling_network import without_pooler
 from .models import MODELS, quiet
 
 READER_VECTOR_SIZE = 128  # of the first reader. More, or a second reader's, gains next to nothing

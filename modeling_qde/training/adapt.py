@@ -48,7 +48,7 @@ def adapt(
     if not isinstance(model, str | os.PathLike | None):
         raise InputError("an adapter refers to its base by name, so give the model's folder or Hub id")
     bank = read_items(items, labelled=True, columns=columns, task="vocabulary")
-    if len(l1s := sorted({item.L1 for item in bank.items})) > 1:
+    if len(l1s := sorted({item.stratum for item in bank.items})) > 1:
         raise InputError(
             f"{bank.table.name} has the L1s {', '.join(l1s)}; an adapter serves one, so split the file"
         )

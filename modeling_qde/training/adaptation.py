@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from transformers import set_seed
 from ..files import Bank, fold_parts, item_groups
 from ..metrics.errors import rmse
 from ..metrics.means import fit_means
-from ..model.adapters import write_note
+from ..model.adapters import Adaptation, write_note
 from ..model.inference import by_block, estimates, run_batches
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
@@ -59,14 +60,16 @@ class Part:
         return HeldOut(splits, errors)
 
 
-def fit_adapter(model: DifficultyModel, bank: Bank, recipe: Recipe, checkpoints: Path) -> PeftModel:
+def fit_adapter(
+    model: DifficultyModel, bank: Bank, recipe: Recipe, checkpoints: Path, memo: Memo | None = None
+) -> PeftModel:
     """A `PeftModel` for the L1 of `bank`. It changes `model` in place, so do not use that as a base again."""
     started, config, learned = time.monotonic(), model.config, as_learned(bank)
     set_seed(recipe.seed)
     if config.network_corrects:  # the kernel heads give the estimate, so there is no network to tune
         recipe = replace(recipe, epochs=0, holdout=None)
     items, held_out = hold_out(learned, None, recipe) if recipe.epochs else (learned.items, [])
-    parts, memo = _parts(model, items, held_out, recipe.seed), Memo()
+    parts, memo = _parts(model, items, held_out, recipe.seed), {} if memo is None else memo
 
     def read(some: list[Item]) -> Encoded:
         return encode(model, some, recipe, memo)
@@ -100,6 +103,11 @@ def fit_adapter(model: DifficultyModel, bank: Bank, recipe: Recipe, checkpoints:
     return adapted
 
 
+def _adaptation(model: DifficultyModel) -> Adaptation:
+    """The adapter's copy, which peft keeps beside the base's."""
+    return cast(Any, model.adaptation).modules_to_save[ADAPTER]
+
+
 def _parts(model: DifficultyModel, items: list[Item], held_out: list[Item], seed: int) -> dict[str, Part]:
     """A part for each form that enough items reach. Without `held_out` items, each is held out in turn."""
     parts = {}
@@ -124,7 +132,7 @@ def _rescale(
     """Put all heads on the new labels' scale, by the line from the base's estimates of `items`; return it."""
     config, l1 = model.config, items[0].stratum
     stratum = config.strata.index(l1) if l1 in config.strata else -1
-    vars(config).update(label_scale(bank, items), strata=[l1])
+    config.update(label_scale(bank, items) | {"strata": [l1]})
     targets = (np.array([item.label for item in items]) - config.label_mean) / config.label_std
     slope = float(np.mean((standard - standard.mean()) * targets) / (standard.var() + 1e-6))
     intercept = float(-slope * standard.mean())
@@ -160,7 +168,7 @@ def _adapt(
         network = network_errors(model, encoded.part(scored).examples, recipe.precision)
     if not model.heads:
         return 0.0, network
-    head, weights = model.heads[form], model.adaptation.modules_to_save[ADAPTER].of(form)
+    head, weights = model.heads[form], _adaptation(model).of(form)
     data = kernel_data(model, encoded, recipe.precision, form)
     if config.network_corrects:  # the head need not learn what a further trained network adds to it
         added = torch.from_numpy(before / config.label_std).float() - head_errors(head, data, weights)[0]
@@ -180,4 +188,4 @@ def _record(model: DifficultyModel, encoded: Encoded, held: dict[str, HeldOut], 
     config.note(means=fit_means(bank.items))
     note = {name: getattr(config, name) for name in NOTED}
     note |= {"adapted_from": config.base_id, "beats_mean": config.run.beats_mean}
-    write_note(model.adaptation.modules_to_save[ADAPTER], note)
+    write_note(_adaptation(model), note)

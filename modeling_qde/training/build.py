@@ -11,6 +11,7 @@ from ..model.errors import InputError
 from ..model.intervals import MIN_ITEMS
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
+from ..model.processing_qde import DifficultyProcessor
 from ..pretrained import load_pretrained
 from ..pretrained.encoders import Pretrained
 from ..pretrained.models import MODELS
@@ -42,7 +43,8 @@ def build_model(
     recipe: Recipe, bank: Bank, items: Sequence[Item], memo: Memo | None = None
 ) -> DifficultyModel:
     """A model whose scale, strata and POS labels are those of `items`, the training part of `bank`."""
-    kind, processor = MODELS[bank.task].config_class, MODELS[bank.task].processor_class
+    kind = MODELS[bank.task].config_class
+    processor: type[DifficultyProcessor] = MODELS[bank.task].processor_class
     strata = sorted({item.stratum for item in items})
     if len(strata) > MAX_STRATA:
         raise InputError(f"{bank.table.name} has {len(strata):,} L1s or groups; the limit is {MAX_STRATA:,}")

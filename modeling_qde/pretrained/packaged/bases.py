@@ -32,14 +32,19 @@ def pin(name: str) -> Pin:
 
 def fetch(name: str, pinned: Pin) -> Path:
     """The folder of an encoder's files, exactly as they were pinned. A damaged download is made again."""
-    for file, expected in pinned["files"].items():
-        paths = (_download(name, file, pinned["revision"], again) for again in (False, True))
-        if not (path := next((path for path in paths if digest(path) == expected), None)):
-            raise InputError(
-                f"{file} of {name} is not the file that the packaged model was trained on",
-                remedy="if HF_ENDPOINT names a mirror, download it from huggingface.co instead",
-            )
-    return path.parent
+    (folder,) = {_verified(name, file, pinned).parent for file in pinned["files"]}
+    return folder
+
+
+def _verified(name: str, file: str, pinned: Pin) -> Path:
+    for again in (False, True):
+        path = _download(name, file, pinned["revision"], again)
+        if digest(path) == pinned["files"][file]:
+            return path
+    raise InputError(
+        f"{file} of {name} is not the file that the packaged model was trained on",
+        remedy="if HF_ENDPOINT names a mirror, download it from huggingface.co instead",
+    )
 
 
 def _download(name: str, file: str, revision: str | None, again: bool) -> Path:
