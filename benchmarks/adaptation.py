@@ -2,57 +2,73 @@
 
     python benchmarks/adaptation.py WORK_DIR [--plot docs/adaptation.png]
 
-Finished cells are kept in WORK_DIR, so a stopped run goes on where it was. To fit two cores, every model uses
-the default recipe on a small encoder.
+The bases are trained as the packaged model is. Finished cells are kept in WORK_DIR, so a stopped run goes on
+where it was. To save time, each item is read once, and only the head for complete items is fitted.
 """
 
 import argparse
 import json
 import random
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 from matplotlib.figure import Figure
 
 import dataset_scripts
-from modeling_qde import adapt, load_model, train
+from modeling_qde import load_model
+from modeling_qde.files import read_items
 from modeling_qde.metrics.errors import rmse
+from modeling_qde.model.items import FULL
+from modeling_qde.pretrained.adapters import merge_adapter
+from modeling_qde.pretrained.models import read_config
+from modeling_qde.pretrained.packaged import PACKED
+from modeling_qde.training.adaptation import fit_adapter
+from modeling_qde.training.encoding import predict_with
+from modeling_qde.training.fitting import fit
+from modeling_qde.training.recipe import load_recipe
 
-SMALL = {
-    "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "encoder_layers": 4,
-    "epochs": 1,
-    "kernel_points": 2048,
-}
 NAMES = {"es": "Spanish", "cn": "Chinese"}
 SIZES = (100, 500, 2000)
 
 
-def measure(work):
-    kvl = {split: rows.to_list() for split, rows in dataset_scripts.load("kvl").items()}
-    path = work / "results.json"
+@patch("modeling_qde.training.build.choose_forms", lambda items: {FULL: FULL})
+def measure(work, memo):
+    kvl = {split: read_items(rows, labelled=True) for split, rows in dataset_scripts.load("kvl").items()}
+    train, path, recipe = kvl["train"], work / "results.json", load_recipe("vocabulary")
     results = json.loads(path.read_text()) if path.exists() else {}
 
-    def saved(name, make, rows, *base, **settings):
-        if not (work / name).exists():
-            make(rows, work / name, *base, **settings)
-        return work / name
+    @cache
+    def base(l1):
+        if not (folder := work / f"without-{l1}").exists():
+            others = train.take([row for row, item in enumerate(train.items) if l1 != item.L1])
+            fit(others, load_recipe("vocabulary", public_data=True), work, memo=memo).save_pretrained(folder)
+        return folder
 
-    def score(l1, cell, folder):
-        if cell not in results.setdefault(l1, {}):
-            dev = [row for row in kvl["validation"] if row["L1"] == l1]
-            pairs = zip(load_model(folder).predict(dev, allow_unknown_l1=True), dev, strict=True)
-            results[l1][cell] = round(rmse([a["prediction"] - b["GLMM_score"] for a, b in pairs]), 3)
-            path.write_text(json.dumps(results, indent=2))
+    def model_for(l1, kind, size):
+        rows = [row for row, item in enumerate(train.items) if l1 == item.L1]
+        random.Random(0).shuffle(rows)
+        if kind == "alone":
+            return fit(train.take(rows[:size]), recipe, work, memo=memo)
+        model = load_model(base(l1))
+        return (
+            merge_adapter(fit_adapter(model, train.take(rows[:size]), recipe, work, memo)) if size else model
+        )
 
     for l1 in NAMES:
-        own = [row for row in kvl["train"] if row["L1"] == l1]
-        random.Random(0).shuffle(own)
-        base = saved(f"without-{l1}", train, [row for row in kvl["train"] if row["L1"] != l1], **SMALL)
-        score(l1, "adapted 0", base)
-        score(l1, "all", saved("all", train, kvl["train"], **SMALL))
-        for size in SIZES:
-            score(l1, f"adapted {size}", saved(f"adapted-{l1}-{size}", adapt, own[:size], base))
-            score(l1, f"alone {size}", saved(f"alone-{l1}-{size}", train, own[:size], **SMALL))
+        dev = [item for item in kvl["validation"].items if l1 == item.L1]
+        cells = results.setdefault(l1, {"all": read_config(PACKED).run.results["validation"][l1]["rmse"]})
+        for kind, size in [
+            *(("adapted", size) for size in (0, *SIZES)),
+            *(("alone", size) for size in SIZES),
+        ]:
+            if f"{kind} {size}" not in cells:
+                pairs = zip(predict_with(model_for(l1, kind, size), dev, recipe, memo), dev, strict=True)
+                errors = [
+                    row["prediction"] - item.label for row, item in pairs if row["prediction"] is not None
+                ]
+                cells[f"{kind} {size}"] = round(rmse(errors), 3)
+                path.write_text(json.dumps(results, indent=2))
     return results
 
 
@@ -74,7 +90,7 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--plot")
     args = parser.parse_args()
-    results = measure(args.work)
+    results = measure(args.work, {})
     for l1, cells in results.items():
         closed = (cells["adapted 0"] - cells["adapted 500"]) / (cells["adapted 0"] - cells["all"])
         print(l1, cells, f"500 items close {closed:.0%} of the gap")
