@@ -113,34 +113,43 @@ def gaps(model, trained, others, recipe, memo=None, base=None):
     return 100 * (inside - outside)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=["questions", "words", "adapters"])
-    parser.add_argument("--sizes", nargs="+", type=int, default=[120, 700, 3000])
-    options, rows = parser.parse_args(), []
-    for kind in options.kinds:
-        if kind == "questions":
-            bank = read_items(Path(os.environ["QDE_DATA_DIR"], "graded", "arc.jsonl"), labelled=True)
-            usable = [row for row, item in enumerate(bank.items) if len(item.choices) == 4]
-        else:  # with no prompt, so that a word's presence in the bank is all there is to find
-            frame = dataset_scripts.load("kvl:es")["train"].to_pandas().drop_duplicates("en_target_word")
-            frame = frame[["en_target_word", "GLMM_score"]].assign(L1="es" if kind == "words" else "pt")
-            bank, usable = read_items(frame, labelled=True), list(range(len(frame)))
-        random.Random(0).shuffle(usable)
-        recipe, memo = load_recipe(bank.task), {}
-        others = bank.take(usable[-TRIED - REFERENCE :]).items
-        for size in options.sizes:
-            part, base = bank.take(usable[:size]), None
-            with tempfile.TemporaryDirectory() as folder:
-                if kind == "adapters":
-                    adapt(part, Path(folder, "adapter"))
-                    model, base = load_model(Path(folder, "adapter")), load_model()
-                else:
-                    model = fit(part, recipe, Path(folder), memo=memo)
-            found = gaps(model, part.items, others, recipe, memo, base)
-            rows.append({"model": kind, "items": size, **found.round().astype(int)})
-    print_table(pd.DataFrame(rows))
+def bare_words(l1):
+    """KVL's words with no prompt, so that a word's presence in the bank is all there is to find."""
+    frame = dataset_scripts.load(f"kvl:{l1}")["train"].to_pandas().drop_duplicates("en_target_word")
+    return read_items(frame[["en_target_word", "L1", "GLMM_score"]], labelled=True)
+
+
+def measure(kind, sizes, folder):
+    if kind == "questions":
+        bank = read_items(Path(os.environ["QDE_DATA_DIR"], "graded", "arc.jsonl"), labelled=True)
+        usable = [row for row, item in enumerate(bank.items) if len(item.choices) == 4]
+    else:
+        bank = bare_words("es")
+        usable = list(range(len(bank)))
+    random.Random(0).shuffle(usable)
+    recipe, memo, base = load_recipe(bank.task), {}, None
+    others = bank.take(usable[-TRIED - REFERENCE :]).items
+    if kind == "adapters":
+        base = fit(bare_words("de"), replace(recipe, public_data=True), folder)
+        base.save_pretrained(folder / "base")
+    for size in sizes:
+        part = bank.take(usable[:size])
+        if base:
+            adapt(part, folder / str(size), model=folder / "base")
+        model = load_model(folder / str(size)) if base else fit(part, recipe, folder, memo=memo)
+        yield {
+            "model": kind,
+            "items": size,
+            **gaps(model, part.items, others, recipe, memo, base).round().astype(int),
+        }
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=["questions", "words", "adapters"])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[120, 700, 3000])
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(
+            pd.DataFrame([row for k in options.kinds for row in measure(k, options.sizes, Path(scratch))])
+        )

@@ -1,5 +1,5 @@
-# For banks of hundreds or a few thousand questions, where fine-tuning can lose to the mean: a Gaussian process
-# on a frozen sentence encoder. With `epochs` above 0 the encoder is fine-tuned too, and the two are blended.
+# A Gaussian process on a frozen sentence encoder, n-grams and surface features; on most banks, fine-tuning can
+# lose to the mean. With `epochs` above 0 the encoder is fine-tuned too, and the two are blended.
 encoder: sentence-transformers/paraphrase-multilingual-mpnet-base-v2
 english_encoder: sentence-transformers/all-mpnet-base-v2
 encoder_dropout: 0
