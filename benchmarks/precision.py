@@ -18,10 +18,11 @@ def main():
     parser.add_argument("--model", help="default: the packaged one")
     model, rows = load_model(parser.parse_args().model), dataset_scripts.load("kvl")["validation"].to_list()
     random.Random(0).shuffle(rows)
+    rows = [row for row, result in zip(rows, model.predict(rows), strict=True) if result["prediction"] is not None]
     labels = np.array([row["GLMM_score"] for row in rows])
 
-    def estimates(own, precision):
-        return np.array([result["prediction"] for result in model.predict(own, precision=precision)])
+    def estimates(some, precision):
+        return np.array([result["prediction"] for result in model.predict(some, precision=precision)])
 
     exact, fast = estimates(rows, "fp32"), estimates(rows, "auto")
     alone = np.concatenate([estimates([row], "auto") for row in rows[:ALONE]])

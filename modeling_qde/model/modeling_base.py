@@ -23,7 +23,6 @@ from .errors import InputError
 from .inference import Doubt, iter_predictions, measure_intervals
 from .items import Item
 from .modeling_network import DifficultyNetwork
-from .modeling_network import without_pooler as without_pooler
 from .processing_qde import HUB_OPTIONS, DifficultyProcessor
 from .rows import as_rows
 from .seen import has_seen
