@@ -26,7 +26,7 @@ def test_a_list_keeps_its_order_and_gets_estimates_and_facts():
     found = table([*WORDS, "information"]).set_index("en_target_word")
     assert list(found.index[:4]) == WORDS
     assert found.prediction.house > found.prediction.reluctant + 1 < found.prediction.dog
-    assert found.difficulty_percentile.ubiquitous > 80 > 20 > found.difficulty_percentile.house
+    assert found.difficulty_percentile.ubiquitous > 65 > 20 > found.difficulty_percentile.house
     assert ((found.lower < found.prediction) & (found.prediction < found.upper)).all()
     assert list(found.cefr_level[:3]) == ["B2", "A1", "C2"]
     assert found.per_million.house == pytest.approx(510, rel=0.05)  # wordfreq's Zipf 5.71

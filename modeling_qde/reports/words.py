@@ -11,7 +11,7 @@ from .page import UNRATED, Page, Span
 
 TITLE = "Word difficulty"
 # The percentiles at which each shade starts. Most of any text lies below the first, and stays plain.
-_SHADES = (20, 40, 60, 80)
+_SHADES = (30, 50, 65, 80)
 _ROWS, _NAMES = 20_000, 100
 _PIECES = 400_000  # about 200,000 words
 
