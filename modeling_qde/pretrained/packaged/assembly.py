@@ -87,6 +87,14 @@ def _assemble(packed: Path, folder: Path) -> None:
 def _save(model: DifficultyModel, state: dict[str, Tensor], folder: Path) -> None:
     with quiet():
         model.save_pretrained(folder, state_dict=state)
+    # Without these two settings, each start parses a large vocabulary in Python before it is loaded.
+    for path in folder.rglob("tokenizer_config.json"):
+        added = json.loads(path.with_name("tokenizer.json").read_bytes())["added_tokens"]
+        settings = {
+            "tokenizer_class": "TokenizersBackend",
+            "added_tokens_decoder": {token.pop("id"): token for token in added},
+        }
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | settings, indent=2))
 
 
 def _add_shard(folder: Path, encoder_file: Path) -> None:
