@@ -51,9 +51,7 @@ def main():
         rows = [row | dict.fromkeys(lacking, "") for row in dev]
         caught = fmean(result["lower"] is None for result in model.predict(swapped(rows)))
         table.append((form, *scores(model, rows), caught))
-    show(
-        table, "form", *L1S, "mean", "coverage", "width", "no interval", "no estimate", "swapped: no interval"
-    )
+    show(table, "form", *L1S, "mean", "coverage", "width", "doubted", "blank", "swapped")
 
 
 if __name__ == "__main__":
