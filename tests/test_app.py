@@ -73,7 +73,11 @@ def press(panel, button):
 
 
 def upload(panel, path):
-    panel.locator("input[type=file]").first.set_input_files(path)
+    # The field shows the file a moment before it tells the server, and only a script can click in between.
+    with panel.page.expect_response(
+        lambda response: "queue/join" in response.url and path.stem in response.request.post_data
+    ):
+        panel.locator("input[type=file]").first.set_input_files(path)
     expect(panel.get_by_label("Clear").first).to_be_visible()
 
 
