@@ -32,7 +32,7 @@ def predict(data_dir, tmp_path):
         items.to_csv(tmp_path / "items.csv", index=False)
         command = ["predict", tmp_path / "items.csv", "--output", tmp_path / "out.csv", *options]
         subprocess.run([sys.executable, "-m", "modeling_qde", *command], env=online, check=True)
-        return pd.read_csv(tmp_path / "out.csv", converters={"note": str})
+        return pd.read_csv(tmp_path / "out.csv", dtype={"note": object}).fillna({"note": ""})
 
     yield run
     shutil.rmtree(tmp_path / "assets")
