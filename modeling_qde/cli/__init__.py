@@ -35,7 +35,7 @@ COMMANDS = (
     "card",
     "push",
 )
-SPINS = "10000"
+SPINS = "2000"
 SHARED_COMMANDS = ("predict", "train", "adapt", "pretrain")
 
 
