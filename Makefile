@@ -19,8 +19,8 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 benchmark: .venv/installed
-	for name in prediction precision streaming training; do $(BIN)/python benchmarks/$$name.py || exit; done
-	$(BIN)/python benchmarks/calibration.py --rivals $(RIVALS)
+	for name in prediction precision streaming training words answers cross_validation; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(BIN)/python benchmarks/calibration.py
 
 # The oldest transformers that a saved model must open in.
 .venv/oldest: | .venv/installed
