@@ -18,7 +18,6 @@ def main():
     parser.add_argument("--model", help="default: the packaged one")
     model, rows = load_model(parser.parse_args().model), dataset_scripts.load("kvl")["validation"].to_list()
     random.Random(0).shuffle(rows)
-    rows = [row for row, result in zip(rows, model.predict(rows), strict=True) if result["prediction"] is not None]
     labels = np.array([row["GLMM_score"] for row in rows])
 
     def estimates(some, precision):
