@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -118,7 +119,7 @@ def model_card(
         widths=_widths(config),
         libraries=required_libraries(config, adapter),
         oldest=OLDEST_TRANSFORMERS,
-        example=json.dumps(example_items(config)[0], ensure_ascii=False, indent=4),
+        example=_as_python(example_items(config)[0]),
         settings=_settings(config),
         parts=parts,
         word_table_notice=word_table_notice,
@@ -186,3 +187,8 @@ def _settings(config: DifficultyConfig) -> dict[str, object]:
     run = config.run
     names = SETTINGS if run.base else sorted(run.settings)
     return {name: run.settings[name] for name in names if run.settings.get(name) not in (None, [])}
+
+
+def _as_python(item: Mapping[str, object]) -> str:
+    lines = (": ".join(json.dumps(part, ensure_ascii=False) for part in pair) for pair in item.items())
+    return "{\n" + "".join(f"    {line},\n" for line in lines) + "}"

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -93,7 +93,12 @@ def rate(
             else compare(ask, rated.items, source, count)
         )
     notes = _notes({names[0]: correct, names[2]: difficulty})
-    values = (pd.array(correct.values, "Int64"), confidence.round(4), difficulty.values.round(4), notes)
+    values: tuple[Iterable[object], ...] = (
+        pd.array(correct.values, "Int64"),
+        confidence.round(4),
+        difficulty.values.round(4),
+        notes,
+    )
     new = dict(zip(names, values, strict=True)) | {EXAMPLE_COLUMN: shown.astype(int)}
     return with_columns(rated.table, new, overwrite=True).astype({names[0]: "Int64"})
 
