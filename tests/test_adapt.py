@@ -43,7 +43,11 @@ def adapted(request, tmp_path_factory):
 
 def assert_same(results, expected):
     for name in ("prediction", "lower", "upper"):
-        assert [r[name] for r in results] == pytest.approx([r[name] for r in expected], abs=0.05)
+        # A blank is None from a model, and NaN in a data frame.
+        found, wanted = (
+            pd.Series([r[name] for r in rows], dtype=float).tolist() for rows in (results, expected)
+        )
+        assert found == pytest.approx(wanted, abs=0.05, nan_ok=True)
     assert [r["higher_is"] for r in results] == [r["higher_is"] for r in expected]
 
 

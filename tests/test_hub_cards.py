@@ -1,3 +1,4 @@
+import ast
 import json
 from dataclasses import replace
 
@@ -131,5 +132,5 @@ def test_the_card_follows_covariates_and_percentages(encoders, tmp_path):
     text = card_of(model.config).text
     assert "stays between 0 and 100" in text and "higher is easier" in text and "covariates alone" in text
     assert "| rating | a number |" in text and "| Bloom | one of 2 levels" in text
-    item = json.loads(text.partition("item = ")[2].partition("\nresult")[0])
+    item = ast.literal_eval(text.partition("item = ")[2].partition("\nresult")[0])
     assert (item["rating"], item["Bloom"]) == (2, "a") and 0 < model.predict([item])[0]["prediction"] < 100

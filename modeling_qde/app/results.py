@@ -33,7 +33,7 @@ def add_tab(page: gr.Blocks) -> None:
             "keep_zeros": gr.Checkbox(label="Keep people who scored nothing"),
             "columns": columns_field("user_id=Student"),
         }
-    Job("Analyse the answers", _analyse, fields).show_in(result_place(), page.load)
+    Job("Analyse the answers", _analyse, fields).show_in(result_place(), page.load, fields["log"].taken.then)
 
 
 def _analyse(given: Given, folder: Path, say: Say) -> Outcome:

@@ -21,10 +21,15 @@ class Upload(NamedTuple):
 
 
 def upload_field(label: str) -> gr.State:
-    """Add a field for one file. The state that it returns holds an `Upload`, or None."""
+    """Add a field for one file. The state that it returns holds an `Upload`, or None.
+
+    Its `taken` is the event that ends once it does.
+    """
     field, held = gr.File(label=label, height=130, elem_classes="qde-upload"), gr.State(None)
     held.label = label  # by which errors name it
-    field.upload(_take, field, held, show_progress="hidden", api_visibility="private", concurrency_id=QUEUE)
+    held.taken = field.upload(
+        _take, field, held, show_progress="hidden", api_visibility="private", concurrency_id=QUEUE
+    )
     field.clear(
         lambda: None, None, held, show_progress="hidden", api_visibility="private", concurrency_id=QUEUE
     )
