@@ -147,6 +147,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_named_scripts_and_modules_can_be_run(page):
+    for flag, name in re.findall(r"\bpython (-m )?([\w./]+)", page.read_text()):
+        path = ROOT / (name.replace(".", "/") if flag else name)
+        assert path.with_suffix(".py").is_file() or (path / "__main__.py").is_file(), name
+
+
 def test_every_export_exists():
     assert all(getattr(modeling_qde, name) for name in modeling_qde.__all__)
     assert {"train", "InputError"} <= set(dir(modeling_qde))
