@@ -49,10 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..reports.evaluation import TITLE, evaluation_report
-    from ..reports.page import check_report
-
     if args.report:
+        from ..reports.evaluation import TITLE, evaluation_report
+        from ..reports.page import check_report
+
         check_report(args.report, TITLE, overwrite=args.overwrite)
     options = {name: getattr(args, name) for name in ("columns", "label", "higher_is", "within_families")}
     result = (_evaluate if args.folds is None else _cross_validate)(args, options)
