@@ -19,7 +19,8 @@ def add_tab(page: gr.Blocks) -> None:
         "Upload the answers to a test, as your quiz tool exports them or as a sheet with a row for each "
         "person. Until you do, an example is shown."
     )
-    fields: Fields = {"log": upload_field("Answers")}
+    log = upload_field("Answers")
+    fields: Fields = {"log": log}
     with gr.Accordion("More options", open=False):
         fields |= {
             "key": upload_field("Answer key"),
@@ -33,7 +34,7 @@ def add_tab(page: gr.Blocks) -> None:
             "keep_zeros": gr.Checkbox(label="Keep people who scored nothing"),
             "columns": columns_field("user_id=Student"),
         }
-    Job("Analyse the answers", _analyse, fields).show_in(result_place(), page.load, fields["log"].taken.then)
+    Job("Analyse the answers", _analyse, fields).show_in(result_place(), page.load, log.change)
 
 
 def _analyse(given: Given, folder: Path, say: Say) -> Outcome:

@@ -21,15 +21,10 @@ class Upload(NamedTuple):
 
 
 def upload_field(label: str) -> gr.State:
-    """Add a field for one file. The state that it returns holds an `Upload`, or None.
-
-    Its `taken` is the event that ends once it does.
-    """
+    """Add a field for one file. The state that it returns holds an `Upload`, or None."""
     field, held = gr.File(label=label, height=130, elem_classes="qde-upload"), gr.State(None)
     held.label = label  # by which errors name it
-    held.taken = field.upload(
-        _take, field, held, show_progress="hidden", api_visibility="private", concurrency_id=QUEUE
-    )
+    field.upload(_take, field, held, show_progress="hidden", api_visibility="private", concurrency_id=QUEUE)
     field.clear(
         lambda: None, None, held, show_progress="hidden", api_visibility="private", concurrency_id=QUEUE
     )
