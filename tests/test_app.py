@@ -135,7 +135,7 @@ def test_results_show_an_example_and_analyse_an_upload_that_is_not_kept(page, sc
     sheet = pd.DataFrame(right.astype(int), columns=[f"q{n}" for n in range(1, 7)])
     sheet.rename_axis("user_id").to_csv(path := tmp_path / "class 7b.csv")
     upload(panel, path)
-    expect(press(panel, "Analyse the answers")).to_contain_text("90 people")
+    expect(panel.frame_locator("iframe").locator("main")).to_contain_text("90 people")
     expect(panel.frame_locator("iframe").locator("main")).not_to_contain_text("qde-app-")
     np.testing.assert_allclose(
         workbook(panel, tmp_path).difficulty, calibrate(path).items.difficulty, atol=1e-6
