@@ -8,7 +8,7 @@ import yaml
 from scipy import stats
 from tiny import QUICK, question_rows, values, vocabulary_rows
 
-from modeling_qde import InputError, experiment, train
+from modeling_qde import InputError, cross_validate, experiment, train
 from modeling_qde.cli import main
 from modeling_qde.experiments import grid, runs
 from modeling_qde.experiments.pos_regression import least_squares
@@ -56,6 +56,16 @@ def test_a_grid_scores_what_train_would_give_and_repeats_no_run(write, encoders,
     assert main(["experiment", name, "--output", "out"]) == 0
     assert Path("out/results.csv").read_text() == written
     assert "scalar_mix" in capsys.readouterr().out
+
+
+def test_a_frozen_recipe_in_folds_scores_as_cross_validation_does(write, encoders):
+    rows = pd.DataFrame(question_rows(40))
+    rows["percent_correct"] = 100 / (1 + np.exp(rows.pop("difficulty")))
+    rows.to_json("bank.jsonl", orient="records", lines=True)
+    name = write(datasets=["bank.jsonl"], recipe="default", settings={"encoder": encoders()}, folds=2)
+    found = experiment(name, "out")["results"].query("part == 'all' and system == 'qde'")["rmse"].item()
+    expected = cross_validate("bank.jsonl", 2, encoder=encoders()).row()["rmse"]
+    assert found == pytest.approx(expected, abs=1e-3)
 
 
 def test_questions_in_folds_with_pretraining_and_r2de(write):

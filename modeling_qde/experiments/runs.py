@@ -15,12 +15,13 @@ from ..evaluation.folds import Fold, out_of_fold, predict_means, predict_r2de
 from ..evaluation.weights import learned_weights
 from ..files import atomic_file
 from ..metrics.systems import baselines_among, without_intervals
-from ..model.inference import after_readers, run_batches
+from ..model.inference import run_batches
 from ..model.input_sources import Batch
+from ..model.intervals import from_logit
 from ..model.items import Item
 from ..model.modeling_base import DifficultyModel
 from ..model.records import ALL, HELD_OUT
-from ..training.encoding import Memo
+from ..training.encoding import Memo, encode
 from ..training.fitting import fit
 from ..training.metric import pos_hits
 from ..training.recipe import Recipe
@@ -81,23 +82,20 @@ class Runner:
             "settings": asdict(recipe),
             "held_out_rmse": model.config.run.results[HELD_OUT][ALL]["rmse"],
             "weights": learned_weights(model),
-            **_score(model, fold.items, recipe.precision),
+            **_score(model, fold.items, recipe, memo),
         }
 
 
-def _score(model: DifficultyModel, items: list[Item], precision: str) -> Saved:
-    """Each item's estimate, and whether the POS head is right about it."""
+def _score(model: DifficultyModel, items: list[Item], recipe: Recipe, memo: Memo) -> Saved:
+    """Each item's estimate, and whether the POS head, if one was trained, is right about it."""
 
     def outputs(batch: Batch) -> torch.Tensor:
-        output = model(**batch)
-        return (
-            output.logits if output.pos_logits is None else torch.cat([output.logits, output.pos_logits], 1)
-        )
+        values, pos_logits = model.estimate(batch, run_network=bool(recipe.epochs))
+        return values if pos_logits is None else torch.cat([values, pos_logits], 1)
 
-    examples = after_readers(model, model.processor.encode(items), precision)
-    found = run_batches(model, examples, outputs, precision)
+    found = run_batches(model, encode(model, items, recipe, memo).examples, outputs, recipe.precision)
     tags = found[:, 1:]
     return {
-        "predictions": found[:, 0].tolist(),
+        "predictions": [from_logit(value, model.config.label_limit) for value in found[:, 0].tolist()],
         "pos_hits": pos_hits(items, tags, model.config.pos_labels) if tags.numel() else [None] * len(items),
     }

@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 from typing import Literal, TypeAlias
@@ -79,7 +80,8 @@ def read_pasted(
     rows = _entries(lines, lexicon)
     if (kind or _kind_of([row[0] for row in rows])) == "text":
         return text
-    frame = pd.DataFrame(rows).fillna("").rename(columns={0: WORD, 1: "column_2"})
+    cells = list(zip(*zip_longest(*rows, fillvalue=""), strict=True))
+    frame = pd.DataFrame(cells).rename(columns={0: WORD, 1: "column_2"})
     return Table(name, frame, known=[WORD]), WORD
 
 
