@@ -4,7 +4,6 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping
-from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 from typing import Literal, TypeAlias
@@ -80,7 +79,8 @@ def read_pasted(
     rows = _entries(lines, lexicon)
     if (kind or _kind_of([row[0] for row in rows])) == "text":
         return text
-    cells = list(zip(*zip_longest(*rows, fillvalue=""), strict=True))
+    width = max(map(len, rows), default=0)
+    cells = [row + [""] * (width - len(row)) for row in rows]
     frame = pd.DataFrame(cells).rename(columns={0: WORD, 1: "column_2"})
     return Table(name, frame, known=[WORD]), WORD
 
