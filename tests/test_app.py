@@ -141,6 +141,9 @@ def test_results_show_an_example_and_analyse_an_upload_that_is_not_kept(page, sc
         workbook(panel, tmp_path).difficulty, calibrate(path).items.difficulty, atol=1e-6
     )
     assert [found for found in scratch.glob("qde-app-*/**/*") if found.is_file() and found.read_bytes()] == []
+    panel.get_by_text("More options").click()
+    panel.get_by_label("Columns that are no items").fill("q6")
+    expect(press(panel, "Analyse the answers")).to_contain_text("5 items from 450 answers by 90 people")
 
 
 @pytest.mark.parametrize("name", ["Words", "Items", "Results"])
